@@ -1,0 +1,1 @@
+//! Drives planscript runs: policy, calls, commits and recovery.

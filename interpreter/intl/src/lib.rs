@@ -1,0 +1,1 @@
+//! Dates, numbers and collation as JavaScript formats them.

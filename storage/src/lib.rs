@@ -1,0 +1,1 @@
+//! Runs, journals and snapshots of planscript in SQL.
