@@ -1,1 +1,27 @@
-//! Tools, schemas and MCP servers for planscript.
+//! What a tool is: its declaration, its schemas and their TypeScript form, and how it is called.
+//!
+//! This crate knows nothing of the interpreter or the store. Values cross it as JSON text, so huge integers, key order
+//! and half surrogate pairs survive. It describes approvals, time-outs and limits; the engine enforces them.
+
+mod call;
+mod catalog;
+mod context;
+mod date;
+mod declare;
+mod function;
+mod json;
+mod schema;
+mod spec;
+mod tool;
+mod waits;
+
+pub use call::{ErrorKind, Outcome, Output, Step, ToolError, Until, Wake};
+pub use catalog::{Catalog, Lookup, alias};
+pub use context::{CallContext, Observer, Progress};
+pub use date::Date;
+pub use declare::Declarations;
+pub use function::{IntoOutcome, ToolFn, tool_fn};
+pub use schema::{Field, Invalid, Named, Object, Schema, Type};
+pub use spec::{Marks, Parameter, Signature, ToolKind, ToolSpec};
+pub use tool::{Handler, Tool, ToolSet};
+pub use waits::{Form, Question, event_name, wait_tools};

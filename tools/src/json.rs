@@ -1,0 +1,64 @@
+//! Work on JSON text that keeps what a parsed value would lose.
+
+use std::borrow::Cow;
+
+use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+
+/// The same JSON with U+FFFD for each half of a surrogate pair, which Rust strings cannot hold. No offset changes.
+pub(crate) fn well_formed(json: &str) -> Cow<'_, str> {
+    let unit = |at: usize| {
+        let digits = json.get(at..at + 6)?.strip_prefix("\\u")?;
+        u16::from_str_radix(digits, 16).ok()
+    };
+    let mut fixed = Cow::Borrowed(json);
+    let mut next = 0;
+    for (at, _) in json.match_indices('\\') {
+        if at < next {
+            continue;
+        }
+        next = at + 2;
+        match unit(at) {
+            Some(0xD800..=0xDBFF) if matches!(unit(at + 6), Some(0xDC00..=0xDFFF)) => next = at + 12,
+            Some(0xD800..=0xDFFF) => fixed.to_mut().replace_range(at..at + 6, "\\ufffd"),
+            _ => {}
+        }
+    }
+    fixed
+}
+
+/// Parses JSON that may hold half a surrogate pair.
+pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
+    serde_json::from_str(&well_formed(json))
+}
+
+/// The items of an array, as text.
+pub(crate) fn items(json: &str) -> Option<Vec<&str>> {
+    let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
+    Some(items.into_iter().map(RawValue::get).collect())
+}
+
+/// The members of an object, their values as text.
+pub(crate) fn members(json: &str) -> Option<IndexMap<String, &RawValue>> {
+    serde_json::from_str(json).ok()
+}
+
+/// A JSON string, which is also a JavaScript string literal.
+pub(crate) fn quote(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// A JSON object from names and JSON texts.
+pub(crate) fn object<'a>(members: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+    let members: Vec<_> = members.into_iter().map(|(name, value)| format!("{}:{value}", quote(name))).collect();
+    format!("{{{}}}", members.join(","))
+}
+
+/// The start of a long text, cut between characters.
+pub(crate) fn clip(text: &str, chars: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
