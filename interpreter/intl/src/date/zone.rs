@@ -42,6 +42,10 @@ impl Zone {
         local - f64::from(offset.seconds()) * 1000.0
     }
 
+    pub(super) fn is_daylight(&self, time: f64) -> bool {
+        self.0.as_ref().zip(equivalent_instant(time)).is_some_and(|(rules, at)| rules.to_offset_info(at).dst().is_dst())
+    }
+
     /// Seconds east of Greenwich at a time value.
     pub fn offset(&self, time: f64) -> i32 {
         self.0.as_ref().and_then(|rules| Some(rules.to_offset(equivalent_instant(time)?).seconds())).unwrap_or(0)
