@@ -35,6 +35,20 @@ impl Request {
     pub fn text(&self) -> String {
         self.system.iter().cloned().chain(self.messages.iter().map(Message::text)).collect::<Vec<_>>().join("\n")
     }
+
+    /// A warning, if the server counted so few tokens that it must have dropped part of this request.
+    pub fn truncation_warning(&self, usage: &Usage) -> Option<String> {
+        // No tokenizer gets near ten visible characters to a token on real text.
+        let visible = self.text().chars().filter(|c| !c.is_whitespace()).count() as u64;
+        (usage.input_tokens > 0 && visible > 4_000 && visible / 10 > usage.input_tokens).then(|| {
+            format!(
+                "the model server read only {} tokens of a prompt of about {}, so it has probably dropped the rest; \
+                 raise its context size (`context_tokens` in planscript.toml for Ollama, `--ctx-size` for llama.cpp)",
+                usage.input_tokens,
+                visible / 3
+            )
+        })
+    }
 }
 
 /// One turn of a conversation.
@@ -166,6 +180,20 @@ pub struct Reply {
     pub tool_calls: Vec<ToolCall>,
     pub finish_reason: FinishReason,
     pub usage: Usage,
+}
+
+impl Reply {
+    /// Why this is not a whole answer, if a limit or a filter cut it short.
+    pub fn shortfall(&self) -> Option<&'static str> {
+        match self.finish_reason {
+            FinishReason::Length if self.text.trim().is_empty() && self.tool_calls.is_empty() => {
+                Some("the model used up its token limit, probably on reasoning, before it began to answer")
+            }
+            FinishReason::Length => Some("the model reached its token limit before it finished"),
+            FinishReason::ContentFilter => Some("the model or its provider refused to answer"),
+            _ => None,
+        }
+    }
 }
 
 impl From<String> for Reply {

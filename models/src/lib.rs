@@ -3,9 +3,16 @@
 //! This crate knows nothing of plans or tools. A key goes into a request header and nowhere else.
 
 mod chat;
+mod endpoint;
 mod error;
 mod model;
+pub mod net;
+mod protocol;
+mod registry;
+mod remote;
+mod retry;
 mod scripted;
+mod settings;
 
 pub use chat::{
     Delta, FinishReason, Image, Message, Part, Reply, Request, ResponseFormat, Role, Sampling, ToolCall, ToolChoice,
@@ -13,4 +20,7 @@ pub use chat::{
 };
 pub use error::ModelError;
 pub use model::{Embeddings, Model, OnDelta, Provider};
+pub use net::Environment;
+pub use registry::Models;
 pub use scripted::ScriptedModel;
+pub use settings::{Api, ModelSettings, ProviderSettings};

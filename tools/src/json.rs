@@ -3,30 +3,9 @@
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
+pub(crate) use planscript_models::net::well_formed;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
-
-/// The same JSON with U+FFFD for each half of a surrogate pair, which Rust strings cannot hold. No offset changes.
-pub(crate) fn well_formed(json: &str) -> Cow<'_, str> {
-    let unit = |at: usize| {
-        let digits = json.get(at..at + 6)?.strip_prefix("\\u")?;
-        u16::from_str_radix(digits, 16).ok()
-    };
-    let mut fixed = Cow::Borrowed(json);
-    let mut next = 0;
-    for (at, _) in json.match_indices('\\') {
-        if at < next {
-            continue;
-        }
-        next = at + 2;
-        match unit(at) {
-            Some(0xD800..=0xDBFF) if matches!(unit(at + 6), Some(0xDC00..=0xDFFF)) => next = at + 12,
-            Some(0xD800..=0xDFFF) => fixed.to_mut().replace_range(at..at + 6, "\\ufffd"),
-            _ => {}
-        }
-    }
-    fixed
-}
 
 /// Parses JSON that may hold half a surrogate pair.
 pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
