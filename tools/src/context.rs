@@ -7,7 +7,7 @@ use planscript_models::Usage;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{ToolError, Wake, json};
+use crate::{Catalog, ToolError, Wake, json};
 
 /// News from a call that is still running.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,6 +47,7 @@ struct Run {
     key_prefix: String,
     time_zone: Option<String>,
     model: Option<String>,
+    catalog: Option<Catalog>,
     observer: Option<Arc<dyn Observer>>,
 }
 
@@ -75,6 +76,11 @@ impl CallContext {
     /// The model that replaces every other chat model in this run.
     pub fn model(&self) -> Option<&str> {
         self.run.model.as_deref()
+    }
+
+    /// The declarations of the run's tools.
+    pub fn catalog(&self) -> Option<&Catalog> {
+        self.run.catalog.as_ref()
     }
 
     /// Tells the host, if it listens.
@@ -123,6 +129,12 @@ impl CallContext {
     /// Replaces every chat model that the run names.
     pub fn with_model(mut self, name: impl Into<String>) -> Self {
         Arc::make_mut(&mut self.run).model = Some(name.into());
+        self
+    }
+
+    /// Lets tools see the run's declarations, as a model that calls tools must.
+    pub fn with_catalog(mut self, catalog: Catalog) -> Self {
+        Arc::make_mut(&mut self.run).catalog = Some(catalog);
         self
     }
 

@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+use crate::schema::move_root;
 use crate::{CallContext, Handler, Invalid, Outcome, Output, Schema, Step, Tool, ToolError, ToolSpec, Type, json};
 
 /// Makes a tool from an async function, deriving its schemas from its types.
@@ -80,18 +81,6 @@ pub(crate) fn name_parameters(spec: &mut ToolSpec, mut names: Vec<String>) {
     };
     spec.input = positional_input(&names, parameters, definitions);
     spec.positional = Some(names);
-}
-
-fn move_root(schema: &mut Value, to: &str) {
-    match schema {
-        Value::Object(members) => {
-            for (key, value) in members {
-                if key == "$ref" && value == "#" { *value = to.into() } else { move_root(value, to) }
-            }
-        }
-        Value::Array(items) => items.iter_mut().for_each(|item| move_root(item, to)),
-        _ => {}
-    }
 }
 
 /// What a tool function may return in `Ok`: a value, or a [`Step`].

@@ -68,6 +68,23 @@ impl Schema {
     }
 }
 
+/// Mends the references of a schema whose root moves to the reference `to`, while its definitions stay where they are.
+pub(crate) fn move_root(schema: &mut Value, to: &str) {
+    match schema {
+        Value::Object(members) => {
+            if let Some(Value::String(reference)) = members.get_mut("$ref")
+                && reference.starts_with('#')
+                && !["#/$defs/", "#/definitions/"].iter().any(|shared| reference.starts_with(shared))
+            {
+                reference.replace_range(..1, to);
+            }
+            members.values_mut().for_each(|value| move_root(value, to));
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| move_root(item, to)),
+        _ => {}
+    }
+}
+
 fn mentions_dates(json: &Value) -> bool {
     match json {
         Value::Object(members) => members.contains_key(DATE_KEYWORD) || members.values().any(mentions_dates),
