@@ -1,0 +1,330 @@
+//! A run as hosts see it. Its JSON is what the command line prints.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use planscript_interpreter::{CallId, Failure, Position};
+use planscript_models::Usage;
+use planscript_storage::{Head, Status};
+use planscript_tools::Schema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::record::Record;
+use crate::record::journal::Wait;
+use crate::record::ledger::{Open, State};
+use crate::{Plan, is_default};
+
+/// All that is known of a run, short of its [`Trace`](crate::Trace).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Run {
+    pub id: String,
+    pub status: Status,
+    /// `null` unless it has completed.
+    pub output: Json,
+    /// Of the whole run so far.
+    pub logs: Vec<String>,
+    pub waiting: Vec<Waiting>,
+    /// Why it failed or was cancelled. A failed script's run is still `waiting` while an effect is in doubt.
+    pub error: Option<RunError>,
+    /// The first plan, then the follow-ups.
+    pub plans: Vec<Plan>,
+    pub model: Option<String>,
+    /// The tokens of planning and of tools together.
+    pub usage: Usage,
+    /// Tool calls so far.
+    pub calls: u64,
+    /// Reads that were started early and never used.
+    pub unused_reads: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub forked_from: Option<String>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+/// A call or timer that waits.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Waiting {
+    /// A string in JSON.
+    #[serde(with = "as_text")]
+    pub id: CallId,
+    pub kind: WaitKind,
+    /// `None` for a script's own timer.
+    pub tool: Option<String>,
+    /// Exactly what is sent.
+    pub args: Json,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub line: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub column: Option<u32>,
+    pub since: Timestamp,
+    /// When a timer is due, a parked tool wakes, or an approval expires.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub until: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub event: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub question: Option<Question>,
+    /// Why it is in doubt.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reason: Option<String>,
+}
+
+/// What a call waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WaitKind {
+    Approval,
+    Input,
+    Timer,
+    Event,
+    /// It is unknown whether the effect happened.
+    InDoubt,
+}
+
+/// What a script asks a person.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    pub prompt: String,
+    /// Of the answer.
+    pub schema: Schema,
+    /// A text may have several lines.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub multiline: bool,
+}
+
+/// Why a run failed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RunError {
+    pub name: String,
+    pub message: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub line: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub column: Option<u32>,
+    /// The plan that holds the line, if it is not the last one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub file: Option<String>,
+    /// Where the error was made, then the calls that led there.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stack: Vec<Frame>,
+}
+
+/// One place of a script's stack.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Frame {
+    /// Empty at the top level and in a function with no name.
+    pub function: String,
+    /// An index into [`Run::plans`].
+    pub plan: usize,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// A run in a list.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Summary {
+    pub id: String,
+    pub status: Status,
+    /// The start of its task, or else the name of its plan.
+    pub title: String,
+    pub created_at: Timestamp,
+    /// When its status last changed.
+    pub updated_at: Timestamp,
+}
+
+/// Some runs, newest first.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Page {
+    pub runs: Vec<Summary>,
+    /// If there are more, the [`Filter::before`](crate::Filter::before) that gives them.
+    pub next: Option<i64>,
+}
+
+/// JSON kept as text, which a parsed value could not hold: half a surrogate pair, a huge integer, deep nesting.
+///
+/// Serialize it with `serde_json::to_string` or `to_writer`, not through a `Value`.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Json(Box<RawValue>);
+
+impl Json {
+    /// Empty text, which is `undefined`, becomes `null`.
+    pub(crate) fn new(text: &str) -> Self {
+        RawValue::from_string(text.into()).map(Self).unwrap_or_default()
+    }
+
+    /// The JSON text.
+    pub fn as_str(&self) -> &str {
+        self.0.get()
+    }
+
+    /// Reads it as a Rust value.
+    pub fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        serde_json::from_str(self.as_str())
+    }
+}
+
+impl PartialEq for Json {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
+    }
+}
+
+impl fmt::Display for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl fmt::Debug for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl Run {
+    /// The document of something that was refused before it became a run.
+    pub fn refused(id: impl Into<String>, error: RunError) -> Self {
+        let now = timestamp(crate::now());
+        Self {
+            id: id.into(),
+            status: Status::Failed,
+            output: Json::default(),
+            logs: Vec::new(),
+            waiting: Vec::new(),
+            error: Some(error),
+            plans: Vec::new(),
+            model: None,
+            usage: Usage::default(),
+            calls: 0,
+            unused_reads: 0,
+            forked_from: None,
+            created_at: now,
+            updated_at: now,
+        }
+    }
+
+    /// The plan that runs or ran last.
+    pub fn plan(&self) -> Option<&Plan> {
+        self.plans.last()
+    }
+}
+
+impl From<Record> for Run {
+    fn from(record: Record) -> Self {
+        let Record { head, ledger, logs, .. } = record;
+        let status = ledger.status();
+        let waiting = ledger.open.iter().filter_map(|(id, open)| Waiting::of(*id, open));
+        let waiting =
+            waiting.filter(|waiting| status != Status::Cancelled || waiting.kind == WaitKind::InDoubt).collect();
+        let (output, failure) = ledger.ending.map(|ending| (ending.output, ending.failure)).unwrap_or_default();
+        let cancellation = ledger.cancelled.map(|(by, reason)| RunError {
+            name: "Cancelled".into(),
+            message: crate::decision::account("the run was cancelled", by.as_deref(), reason.as_deref()),
+            ..RunError::default()
+        });
+        Self {
+            id: head.id,
+            status,
+            output: output.filter(|_| status == Status::Completed).as_deref().map(Json::new).unwrap_or_default(),
+            logs,
+            waiting,
+            error: cancellation.or_else(|| Some(RunError::of(failure?, &ledger.plans))),
+            plans: ledger.plans,
+            model: ledger.model,
+            usage: ledger.usage,
+            calls: ledger.calls,
+            unused_reads: ledger.unused_reads,
+            forked_from: ledger.forked_from,
+            created_at: timestamp(head.created_at),
+            updated_at: timestamp(ledger.clock),
+        }
+    }
+}
+
+impl Waiting {
+    pub(crate) fn of(id: CallId, open: &Open) -> Option<Self> {
+        let State::Waiting { wait, since, .. } = &open.state else { return None };
+        let (line, column) = place(open.position);
+        Some(Self {
+            id,
+            kind: wait.kind(),
+            tool: open.call.as_ref().map(|call| call.name.to_string()),
+            args: open.call.as_ref().map(|call| Json::new(&call.args)).unwrap_or_default(),
+            line,
+            column,
+            since: timestamp(*since),
+            until: wait.deadline().map(timestamp),
+            event: wait.event().map(String::from),
+            question: if let Wait::Input(question) = wait { Some((**question).clone()) } else { None },
+            reason: if let Wait::Doubt { reason } = wait { Some(reason.clone()) } else { None },
+        })
+    }
+}
+
+impl Wait {
+    pub(crate) fn kind(&self) -> WaitKind {
+        match self {
+            Self::Approval { .. } => WaitKind::Approval,
+            Self::Input(_) => WaitKind::Input,
+            Self::Timer { .. } | Self::Tool { event: None, .. } => WaitKind::Timer,
+            Self::Event { .. } | Self::Tool { .. } => WaitKind::Event,
+            Self::Doubt { .. } => WaitKind::InDoubt,
+        }
+    }
+}
+
+impl RunError {
+    fn of(failure: Failure, plans: &[Plan]) -> Self {
+        let frames = failure.stack.into_iter().filter(|frame| frame.position.unit < plans.len()).map(|frame| {
+            let Position { unit, line, column } = frame.position;
+            Frame { function: frame.function, plan: unit, line, column }
+        });
+        let stack: Vec<_> = frames.collect();
+        let top = stack.first();
+        Self {
+            name: failure.name,
+            message: failure.message,
+            line: top.map(|frame| frame.line),
+            column: top.map(|frame| frame.column),
+            file: top.filter(|frame| frame.plan + 1 < plans.len()).map(|frame| plans[frame.plan].name.clone()),
+            stack,
+        }
+    }
+}
+
+impl From<Head> for Summary {
+    fn from(head: Head) -> Self {
+        let (created_at, updated_at) = (timestamp(head.created_at), timestamp(head.standing.updated_at));
+        Self { id: head.id, status: head.standing.status, title: head.title, created_at, updated_at }
+    }
+}
+
+pub(crate) fn timestamp(millis: i64) -> Timestamp {
+    Timestamp::from_millisecond(millis).unwrap_or(if millis < 0 { Timestamp::MIN } else { Timestamp::MAX })
+}
+
+pub(crate) fn place(position: Option<Position>) -> (Option<u32>, Option<u32>) {
+    position.map(|position| (position.line, position.column)).unzip()
+}
+
+/// A call's id as a JSON string.
+pub(crate) mod as_text {
+    use serde::{Deserialize, Deserializer, Serializer, de};
+
+    pub fn serialize<S: Serializer>(id: &u64, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(id)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+    }
+}

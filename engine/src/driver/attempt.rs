@@ -1,0 +1,72 @@
+//! One call of a tool, with its time-out and retries.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use planscript_interpreter::{Rejection, Reply};
+use planscript_tools::{CallContext, ErrorKind, Outcome, Tool, ToolError};
+
+use crate::Retry;
+use crate::record::journal::Wait;
+
+pub(super) struct Attempt {
+    pub tool: Tool,
+    pub args: Arc<str>,
+    pub context: CallContext,
+    pub timeout: Duration,
+    pub retry: Retry,
+    /// An earlier attempt may have had its effect.
+    pub unsure: bool,
+}
+
+/// What came of a call.
+pub(super) struct Upshot {
+    /// A reply, or why there is none yet.
+    pub result: Result<Reply, Wait>,
+    pub millis: u64,
+}
+
+impl Attempt {
+    pub async fn make(mut self) -> Upshot {
+        let start = Instant::now();
+        let marks = self.tool.spec().marks;
+        let (mut attempts, mut delay) = (1, self.retry.delay);
+        let result = loop {
+            let error = match self.once().await {
+                Ok(Outcome::Done(output)) => break Ok(Ok(crate::decision::data(output))),
+                Ok(Outcome::Parked { state, until }) => {
+                    break Err(Wait::Tool { state, event: until.event_name().map(String::from), due: until.due() });
+                }
+                Err(error) if error.kind == ErrorKind::Failed => break Ok(Err(tool_error(error.message))),
+                Err(error) => error,
+            };
+            self.unsure |= error.kind == ErrorKind::InDoubt;
+            let may_repeat = marks.read_only || marks.idempotent || error.kind == ErrorKind::Transient;
+            if !may_repeat || attempts >= self.retry.attempts {
+                let is_in_doubt = self.unsure && !marks.read_only;
+                break if is_in_doubt {
+                    Err(Wait::Doubt { reason: error.message })
+                } else {
+                    Ok(Err(tool_error(error.message)))
+                };
+            }
+            tracing::debug!(attempts, "trying again");
+            delay = delay.min(self.retry.max_delay);
+            tokio::time::sleep(delay / 2 + delay / 2048 * (crate::random() % 1024) as u32).await;
+            (attempts, delay) = (attempts + 1, delay.saturating_mul(2));
+        };
+        Upshot { result, millis: start.elapsed().as_millis() as u64 }
+    }
+
+    async fn once(&self) -> Result<Outcome, ToolError> {
+        let timeout = self.tool.spec().marks.timeout.unwrap_or(self.timeout);
+        let call = tokio::time::timeout(timeout, self.tool.call(&self.args, self.context.clone()));
+        let late =
+            |_| ToolError::in_doubt(format_args!("{} gave no answer within {timeout:?}", self.tool.spec().name()));
+        call.await.map_err(late)?
+    }
+}
+
+pub(super) fn tool_error(message: String) -> Rejection {
+    Rejection { name: "ToolError".into(), message }
+}

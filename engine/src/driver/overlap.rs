@@ -1,0 +1,241 @@
+//! Automatic overlap. While a slow read blocks the script, a scout finds the reads that follow, and they start early.
+//!
+//! Their results only fill a cache that the real script consumes, each once, so nothing that it can see changes.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use planscript_interpreter::{CallId, Guess, Reply, Scout};
+use planscript_tools::ToolKind;
+use tokio::time::Instant;
+
+use super::Driver;
+use super::flights::{Landing, Ticket, tool_cap};
+use crate::record::journal::{Call, EarlyRead, EarlyReply, Entry, Wait};
+use crate::record::ledger::{Ledger, Open, State};
+use crate::toolbox::{Bound, Slot};
+use crate::{Action, Policy, Result};
+
+/// A read that takes this long is worth overlapping.
+const SLOW: Duration = Duration::from_millis(1);
+
+/// The pause after scouting, as a multiple of the time it took.
+const REST_FACTOR: u32 = 4;
+
+/// How many calls a scout looks at, as a multiple of the run's cap.
+const HORIZON_FACTOR: usize = 4;
+
+/// Tickets of early reads lie above every call's id.
+const FIRST_TICKET: Ticket = 1 << 52;
+
+pub(crate) fn is_early(ticket: Ticket) -> bool {
+    ticket >= FIRST_TICKET
+}
+
+/// A tool and its prepared arguments.
+type Key = (usize, Arc<str>);
+
+pub(super) struct Overlap {
+    is_on: bool,
+    /// Equal reads queue, since each result is used once.
+    cache: HashMap<Key, VecDeque<Cached>>,
+    /// A scout would see something that the last one did not.
+    has_news: bool,
+    rest_until: Option<Instant>,
+    last_ticket: Option<Ticket>,
+    used: usize,
+    unused: usize,
+}
+
+#[derive(Clone)]
+struct Cached {
+    read: EarlyRead,
+    /// With the time it took. `None` while it is in flight.
+    reply: Option<(Arc<Reply>, u64)>,
+}
+
+impl Overlap {
+    /// Begins with the costly replies that a former owner stored.
+    pub fn new(is_on: bool, ledger: &Ledger) -> Self {
+        let cache = HashMap::new();
+        let mut overlap =
+            Self { is_on, cache, has_news: false, rest_until: None, last_ticket: None, used: 0, unused: 0 };
+        for EarlyReply { read, reply, millis } in ledger.early.values().cloned() {
+            overlap.insert(Cached { read, reply: Some((Arc::new(reply), millis)) });
+        }
+        overlap
+    }
+
+    pub fn note_news(&mut self) {
+        self.has_news = true;
+    }
+
+    fn insert(&mut self, cached: Cached) {
+        self.cache.entry(key(&cached.read.call)).or_default().push_back(cached);
+    }
+
+    /// They start at random, so that no two owners of a run give the same key to different reads.
+    fn next_ticket(&mut self) -> Ticket {
+        let last = self.last_ticket.get_or_insert_with(|| FIRST_TICKET + (crate::random() >> 13));
+        *last += 1;
+        *last
+    }
+}
+
+fn key(call: &Call) -> Key {
+    (call.tool, call.args.clone())
+}
+
+impl Driver<'_> {
+    /// When to send out a scout, if at all.
+    pub(super) fn scout_time(&self) -> Option<Instant> {
+        let has_room = self.flights.room() >= self.flights.cap().div_ceil(4) && !self.flights.has_queue();
+        if !(self.overlap.is_on && self.overlap.has_news && has_room && self.script.is_waiting()) {
+            return None;
+        }
+        let reads = self.flights.iter().filter(|flight| flight.id.is_some() && flight.marks.read_only);
+        Some(reads.map(|flight| flight.since + SLOW).min()?).max(self.overlap.rest_until)
+    }
+
+    /// Starts the reads that the script will come to.
+    pub(super) async fn scout(&mut self) -> Result<()> {
+        let start = Instant::now();
+        self.overlap.has_news = false;
+        let horizon = self.flights.cap().saturating_mul(HORIZON_FACTOR);
+        if self.overlap.cache.values().map(VecDeque::len).sum::<usize>() > horizon.saturating_mul(2) {
+            // Most of it can only be wrong guesses.
+            self.drop_early_reads()?;
+        }
+        let keeps_guessing_wrong = self.overlap.unused > horizon.max(self.overlap.used);
+        if !keeps_guessing_wrong && self.record.ledger.open.values().all(|open| self.may_be_overtaken(open)) {
+            let survey = Survey {
+                tools: self.tools.clone(),
+                policy: self.engine.policy.clone(),
+                cache: self.overlap.cache.clone(),
+                taken: self.flights.taken_by_tool(),
+                room: self.flights.room(),
+                horizon,
+            };
+            for call in self.script.lend(true, |machine| survey.follow(machine.scout())).await? {
+                self.start_early(call)?;
+            }
+        }
+        self.overlap.rest_until = Some(Instant::now() + SLOW.max(start.elapsed() * REST_FACTOR));
+        Ok(())
+    }
+
+    /// A read may start before another read ends, but not before an effect does, nor while a person is awaited.
+    fn may_be_overtaken(&self, open: &Open) -> bool {
+        match (&open.state, &open.call) {
+            (State::New, Some(call)) => self.tools.slot(call.tool).is_ok_and(is_read),
+            _ => matches!(open.wait(), Some(Wait::Timer { .. })),
+        }
+    }
+
+    fn start_early(&mut self, call: Call) -> Result<()> {
+        let ticket = self.overlap.next_ticket();
+        let (flight, attempt) = self.prepare_flight(ticket, call.clone())?;
+        self.flights.reserve(call.tool, &flight.marks);
+        self.overlap.insert(Cached { read: EarlyRead { ticket, call }, reply: None });
+        self.flights.start(flight, attempt).map_or(Ok(()), |landing| self.land(landing))
+    }
+
+    /// Caches a reply that the script has not asked for yet.
+    pub(super) fn keep_early_read(&mut self, Landing { flight, upshot }: Landing) -> Result<()> {
+        let Ok(reply) = upshot.result else {
+            // It parks, so it is a wait, and the script must come to it in its own time.
+            self.overlap.is_on = false;
+            return self.drop_early_reads();
+        };
+        let mut equal = self.overlap.cache.get_mut(&key(&flight.call)).into_iter().flatten();
+        let Some(cached) = equal.find(|cached| cached.read.ticket == flight.ticket) else { return Ok(()) };
+        let stored = flight.marks.costly.then(|| (cached.read.clone(), reply.clone()));
+        cached.reply = Some((Arc::new(reply), upshot.millis));
+        let Some((read, reply)) = stored else { return Ok(()) };
+        self.append(Entry::Early(Box::new(EarlyReply { read, reply, millis: upshot.millis })))
+    }
+
+    /// Serves a call from the cache, now or when the early read lands, and gives whether it could.
+    pub(super) fn use_early_read(&mut self, id: CallId) -> Result<bool> {
+        if self.overlap.cache.is_empty() {
+            return Ok(false);
+        }
+        let key = key(self.open_call(id)?.1);
+        let Some(mut equal) = self.overlap.cache.remove(&key) else { return Ok(false) };
+        let Some(Cached { read, reply }) = equal.pop_front() else { return Ok(false) };
+        self.overlap.cache.extend((!equal.is_empty()).then_some((key, equal)));
+        self.overlap.used += 1;
+        self.overlap.note_news();
+        self.report_start(id);
+        match reply {
+            Some((reply, millis)) => {
+                self.append(Entry::Reply { id, reply: Arc::unwrap_or_clone(reply), millis, early: Some(read.ticket) })?;
+            }
+            None => self.flights.assign(read.ticket, id),
+        }
+        Ok(true)
+    }
+
+    /// Forgets every early read that the script has not asked for, and records them.
+    pub(super) fn drop_early_reads(&mut self) -> Result<()> {
+        if self.overlap.cache.is_empty() {
+            return Ok(());
+        }
+        let mut reads: Vec<_> =
+            self.overlap.cache.drain().flat_map(|(_, equal)| equal).map(|cached| cached.read).collect();
+        reads.sort_by_key(|read| read.ticket);
+        reads.iter().for_each(|read| self.flights.abort(read.ticket));
+        self.overlap.unused += reads.len();
+        self.append(Entry::Unused(reads))
+    }
+}
+
+fn is_read(slot: &Slot) -> bool {
+    let spec = slot.tool.spec();
+    spec.marks.read_only && spec.kind == ToolKind::Call && slot.change.is_none()
+}
+
+/// What a scout needs to know, to take to its thread.
+struct Survey {
+    tools: Arc<Bound>,
+    policy: Arc<Policy>,
+    cache: HashMap<Key, VecDeque<Cached>>,
+    taken: HashMap<usize, usize>,
+    room: usize,
+    horizon: usize,
+}
+
+impl Survey {
+    /// The reads to start, in the script's order. It stops at the first call that is anything else.
+    fn follow(mut self, mut scout: Scout) -> Vec<Call> {
+        let mut reads = Vec::new();
+        for _ in 0..self.horizon {
+            if reads.len() == self.room || self.visit(&mut scout, &mut reads).is_none() {
+                break;
+            }
+        }
+        reads
+    }
+
+    fn visit(&mut self, scout: &mut Scout, reads: &mut Vec<Call>) -> Option<()> {
+        let guess = scout.next_call()?;
+        let (Guess::Perhaps { tool } | Guess::Call(planscript_interpreter::Call { tool, .. })) = guess;
+        let slot = self.tools.slot(tool).ok().filter(|slot| is_read(slot))?;
+        let spec = slot.tool.spec();
+        let Guess::Call(asked) = guess else { return self.policy.always_allows(&slot.name, spec).then_some(()) };
+        let args = slot.tool.prepare(&asked.args).ok()?;
+        (self.policy.judge(&slot.name, spec, &args).0 == Action::Allow).then_some(())?;
+        let call = Call { tool, name: slot.name.clone(), args: args.into(), position: asked.position };
+        let taken = self.taken.entry(tool).or_default();
+        match self.cache.get_mut(&key(&call)).and_then(VecDeque::pop_front) {
+            Some(Cached { reply: Some((reply, _)), .. }) => scout.answer(&reply),
+            None if *taken < tool_cap(&spec.marks) => {
+                *taken += 1;
+                reads.push(call);
+            }
+            _ => {}
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,10 @@
+//! Time travel: all that can be had from a journal without advancing its run.
+
+mod export;
+mod fork;
+mod replay;
+mod trace;
+
+pub use fork::Fork;
+pub use replay::{Difference, Replay};
+pub use trace::{Decided, Step, StepState, Trace, UnusedRead};

@@ -1,0 +1,196 @@
+//! Joins the tools that a run was made with to those that the engine has now.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use planscript_interpreter::ToolBinding;
+use planscript_tools::{Catalog, Tool, ToolKind, ToolSet, ToolSpec, alias};
+use serde::Serialize;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::record::Record;
+use crate::record::journal::Entry;
+use crate::{Error, Result};
+
+/// A tool that a plan uses and that is no longer as it was.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct ToolChange {
+    pub tool: String,
+    pub change: Change,
+}
+
+/// How a tool differs. Its descriptions and marks do not count: the present ones apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    Missing,
+    Input,
+    Output,
+}
+
+impl fmt::Display for ToolChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let how = match self.change {
+            Change::Missing => "is missing",
+            Change::Input => "takes other arguments than when the run began",
+            Change::Output => "gives another result than when the run began",
+        };
+        write!(f, "{} {how}", self.tool)
+    }
+}
+
+/// An engine's tools.
+#[derive(Default)]
+pub(crate) struct Toolbox {
+    pub tools: ToolSet,
+    current: OnceLock<Result<Arc<Bound>>>,
+}
+
+/// The tools of one catalog, by their index in it.
+pub(crate) struct Bound {
+    pub stored: Arc<planscript_storage::Catalog>,
+    pub catalog: Catalog,
+    slots: Vec<Slot>,
+}
+
+pub(crate) struct Slot {
+    pub name: Arc<str>,
+    /// Has no code if it is missing.
+    pub tool: Tool,
+    /// With a fingerprint of the tool as it is now.
+    pub change: Option<(Change, String)>,
+}
+
+impl Toolbox {
+    pub fn new(tools: ToolSet) -> Self {
+        Self { tools, current: OnceLock::new() }
+    }
+
+    /// The tools of a new run.
+    pub fn current(&self) -> Result<Arc<Bound>> {
+        let bind = || {
+            let catalog = self.tools.catalog();
+            let slot = |tool: &Tool| Slot { name: tool.spec().name().into(), tool: tool.clone(), change: None };
+            Ok(Arc::new(Bound { stored: store(&catalog)?, catalog, slots: self.tools.iter().map(slot).collect() }))
+        };
+        self.current.get_or_init(bind).clone()
+    }
+
+    /// The tools of a stored run.
+    pub async fn bind(&self, record: &Record) -> Result<Arc<Bound>> {
+        let (current, hash) = (self.current()?, record.head.catalog.clone());
+        if current.stored.hash == hash {
+            return Ok(current);
+        }
+        let body = record.store.catalog(&hash).await?.ok_or_else(|| record.damaged("its tools are not stored"))?;
+        let catalog: Catalog = serde_json::from_slice(&body).map_err(|error| record.damaged(error))?;
+        let slots = catalog.iter().map(|spec| self.slot(spec)).collect();
+        Ok(Arc::new(Bound { stored: Arc::new(planscript_storage::Catalog { hash, body }), catalog, slots }))
+    }
+
+    fn slot(&self, was: &ToolSpec) -> Slot {
+        let needs_code = was.kind == ToolKind::Call && was.script.is_none();
+        let (tool, change) = match self.tools.get(&was.path).filter(|tool| tool.spec().script.is_none()) {
+            Some(tool) if tool.spec() == was => (tool.clone(), None),
+            Some(tool) if needs_code => {
+                let (then, now) = (shapes(was), shapes(tool.spec()));
+                let change = if then[0] == now[0] { Change::Output } else { Change::Input };
+                (tool.clone(), (then != now).then(|| (change, hash(json!(now).to_string().as_bytes()))))
+            }
+            _ => (Tool::declared(was.clone()), needs_code.then(|| (Change::Missing, "missing".into()))),
+        };
+        Slot { name: was.name().into(), tool, change }
+    }
+}
+
+impl Bound {
+    pub fn slot(&self, tool: usize) -> Result<&Slot> {
+        self.slots.get(tool).ok_or_else(|| Error::Internal(format!("the run has no tool number {tool}")))
+    }
+
+    pub fn bindings(&self) -> Vec<ToolBinding> {
+        self.catalog.iter().map(|spec| ToolBinding { path: spec.path.clone(), script: spec.script.clone() }).collect()
+    }
+
+    /// Refuses to go on if a tool that the run's plans, or `more` code, may use has changed. If the host accepts
+    /// changes, gives the entries that record that.
+    pub fn check(&self, record: &Record, more: &str, accept: bool) -> Result<Vec<Entry>> {
+        if self.slots.iter().all(|slot| slot.change.is_none()) {
+            return Ok(Vec::new());
+        }
+        let mut used = self.mentioned(record.ledger.plans.iter().map(|plan| &*plan.code).chain([more]).collect());
+        used.extend(record.ledger.open.values().filter_map(|open| Some(open.call.as_ref()?.tool)));
+        self.check_tools(record, used, accept)
+    }
+
+    pub fn check_tools(
+        &self,
+        record: &Record,
+        tools: impl IntoIterator<Item = usize>,
+        accept: bool,
+    ) -> Result<Vec<Entry>> {
+        let (mut changes, mut entries) = (Vec::new(), Vec::new());
+        for tool in tools {
+            if let Slot { name, change: Some((change, fingerprint)), .. } = self.slot(tool)?
+                && record.ledger.accepted.get(&tool) != Some(fingerprint)
+            {
+                changes.push(ToolChange { tool: name.to_string(), change: *change });
+                entries.push(Entry::Accepted { tool, fingerprint: fingerprint.clone() });
+            }
+        }
+        if accept || changes.is_empty() {
+            Ok(entries)
+        } else {
+            Err(Error::ToolsChanged { run: record.head.id.clone(), changes })
+        }
+    }
+
+    /// The tools whose names all occur in this code, or in the scripts of such tools. One that is reached by a
+    /// computed name is checked when it is called.
+    fn mentioned<'a>(&'a self, mut code: Vec<&'a str>) -> BTreeSet<usize> {
+        let (mut words, mut found) = (HashSet::new(), BTreeSet::new());
+        while !code.is_empty() {
+            words.extend(code.drain(..).flat_map(split_words));
+            let occurs = |name: &String| words.contains(&*alias(name)) || split_words(name).all(|w| words.contains(w));
+            for (index, spec) in self.catalog.iter().enumerate() {
+                if spec.path.iter().all(occurs) && found.insert(index) {
+                    code.extend(spec.script.as_deref());
+                }
+            }
+        }
+        found
+    }
+}
+
+/// A catalog in its stored form.
+pub(crate) fn store(catalog: &Catalog) -> Result<Arc<planscript_storage::Catalog>> {
+    let body = serde_json::to_vec(catalog)?;
+    Ok(Arc::new(planscript_storage::Catalog { hash: hash(&body), body }))
+}
+
+fn hash(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn split_words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '$')).filter(|word| !word.is_empty())
+}
+
+/// What a tool takes and what it gives, without the prose.
+fn shapes(spec: &ToolSpec) -> [Value; 2] {
+    let mut shapes = [json!([spec.input, spec.positional, spec.kind]), json!(spec.output)];
+    let mut rest: Vec<_> = shapes.iter_mut().collect();
+    while let Some(value) = rest.pop() {
+        match value {
+            Value::Object(members) => {
+                members.retain(|key, value| !(matches!(key.as_str(), "description" | "title") && value.is_string()));
+                rest.extend(members.values_mut());
+            }
+            Value::Array(items) => rest.extend(items),
+            _ => {}
+        }
+    }
+    shapes
+}
