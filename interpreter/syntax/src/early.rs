@@ -379,6 +379,13 @@ impl Visit for Check {
         }
     }
 
+    fn visit_regex(&mut self, literal: &Regex) {
+        let pattern: Vec<_> = literal.exp.encode_utf16().collect();
+        if let Err(error) = literal.flags.parse().and_then(|flags| planscript_regex::Regex::check(&pattern, flags)) {
+            self.error(literal, format!("Invalid regular expression: {error}"));
+        }
+    }
+
     fn visit_big_int(&mut self, literal: &BigInt) {
         self.error(literal, "BigInt is not supported: use a number, or a string for a long id");
     }

@@ -73,6 +73,8 @@ fn invalid_programs_are_refused_at_the_right_place() {
         ("await »import('a')", "Modules"),
         ("x = »import.meta.url", "Modules"),
         ("»with (a) {}", "`with`"),
+        ("x = »/(a/", "regular expression"),
+        ("x = »/a/uv", "egular expression"),
         ("x = »10n", "BigInt"),
         ("»@sealed class A {}", "Decorators"),
         ("{ »using a = f() }", "`using`"),

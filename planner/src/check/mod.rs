@@ -1,0 +1,165 @@
+//! Reads a plan against the tools' schemas, without running it.
+//!
+//! `names` resolves variables, `flow` finds what each may hold, and `fit` and `reports` turn that into problems.
+//! Something is an error only if none of the values that may arrive there would do.
+
+mod builtins;
+mod calls;
+mod expressions;
+mod fit;
+mod flow;
+mod globals;
+mod heap;
+mod literals;
+mod members;
+mod methods;
+mod names;
+mod nearest;
+mod problems;
+mod reports;
+mod statements;
+mod tools;
+mod value;
+
+use planscript_interpreter::Unit;
+use planscript_syntax::{Diagnostic, Options, Severity, parse};
+use planscript_tools::{Catalog, ToolKind, Type};
+use serde::{Deserialize, Serialize};
+use swc_common::{BytePos, Spanned};
+use swc_ecma_ast::Stmt;
+
+use flow::Flow;
+pub(crate) use nearest::listed;
+use problems::Problems;
+use value::Case;
+
+/// What a script can use, and what it must give.
+#[derive(Clone, Debug)]
+pub struct Environment {
+    pub catalog: Catalog,
+    pub variables: Vec<Binding>,
+    /// The type of the output. With [`Type::Unknown`] any will do, and a script that makes effects needs none.
+    /// With `None` no script needs one.
+    pub output: Option<Type>,
+    /// The most bytes that a script may have.
+    pub max_bytes: usize,
+}
+
+impl Environment {
+    /// These tools, no variables, and no need for an output.
+    pub fn new(catalog: Catalog) -> Self {
+        Self { catalog, variables: Vec::new(), output: None, max_bytes: Options::default().max_bytes }
+    }
+
+    /// Adds a variable for each member of a JSON object. `dates` holds JSON pointers to the dates in it.
+    pub fn with_inputs(mut self, inputs: &serde_json::Value, dates: &[String]) -> Self {
+        for (name, value) in inputs.as_object().into_iter().flatten() {
+            let prefix = format!("/{}", name.replace('~', "~0").replace('/', "~1"));
+            let within = dates.iter().filter_map(|pointer| pointer.strip_prefix(&prefix).map(String::from));
+            self.variables.push(Binding::input(name, Type::of_value(value, &within.collect::<Vec<_>>())));
+        }
+        self
+    }
+
+    /// Sets the type of the output.
+    pub fn with_output(self, output: Type) -> Self {
+        Self { output: Some(output), ..self }
+    }
+}
+
+/// A top-level variable that exists before the script starts.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Binding {
+    pub name: String,
+    pub ty: Type,
+    /// For the model.
+    pub description: String,
+    pub(crate) origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Origin {
+    Input,
+    /// An earlier step of the run.
+    Earlier,
+}
+
+impl Binding {
+    /// An input of the run.
+    pub fn input(name: impl Into<String>, ty: Type) -> Self {
+        Self { name: name.into(), ty, description: String::new(), origin: Origin::Input }
+    }
+}
+
+/// What the checker found.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    /// In source order.
+    pub problems: Vec<Diagnostic>,
+    /// The tools that the script can call, as indexes into the catalog.
+    pub tools: Vec<usize>,
+    /// Those of them that change something.
+    pub effects: Vec<Effect>,
+}
+
+impl Report {
+    /// Whether no problem is an error.
+    pub fn passes(&self) -> bool {
+        !self.problems.iter().any(Diagnostic::is_error)
+    }
+}
+
+/// A tool that is not read-only.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Effect {
+    /// Such as `shop.refund`.
+    pub tool: String,
+    pub needs_approval: bool,
+}
+
+/// Finds a script's mistakes and the effects that it can make. It calls no tool and runs no code.
+pub fn check(unit: &Unit, environment: &Environment) -> Report {
+    let options = Options { max_bytes: environment.max_bytes, typescript_first: unit.name.ends_with(".ts") };
+    parse(&unit.source, options, |body| analyse(&unit.source, body, environment))
+        .unwrap_or_else(|problems| Report { problems, ..Report::default() })
+}
+
+fn analyse(source: &str, body: &[Stmt], environment: &Environment) -> Report {
+    let mut problems = Problems::default();
+    let names = names::resolve(body.iter(), &mut problems);
+    let mut flow = Flow::new(source, environment, &names);
+    flow.bind_free_names(&mut problems);
+    let settled = flow.settle(body);
+    if settled {
+        problems.extend(std::mem::take(&mut flow.problems));
+    } else {
+        flow.tools.assume_all_used();
+        let message = "The script is too large to check in full: only its names were checked.";
+        problems.add(Severity::Warning, BytePos::DUMMY, || message.into());
+    }
+
+    let tools = flow.reachable_tools();
+    let specs = tools.iter().filter_map(|&tool| environment.catalog.get(tool));
+    let effects: Vec<_> = specs
+        .filter(|spec| !spec.marks.read_only && spec.kind == ToolKind::Call)
+        .map(|spec| Effect { tool: spec.name(), needs_approval: spec.marks.needs_approval })
+        .collect();
+
+    let gives_nothing = if settled { flow.outputs.single() == Some(Case::Undefined) } else { !names.has_output() };
+    let advice = match &environment.output {
+        Some(Type::Unknown) if effects.is_empty() => Some("the answer".into()),
+        Some(Type::Unknown | Type::Null) | None => None,
+        Some(ty) => (!ty.variants().contains(&&Type::Null)).then(|| format!("a value of the type `{ty}`")),
+    };
+    if let Some(advice) = advice.filter(|_| gives_nothing) {
+        let at = body.last().map_or(BytePos::DUMMY, Spanned::span_lo);
+        problems.error(at, || format!("The script gives no output. End it with a top-level `return` of {advice}."));
+    }
+    Report { problems: problems.into_diagnostics(source), tools, effects }
+}
+
+/// Whether a script has a top-level `return` of a value, or sets `result`.
+pub(crate) fn has_output(body: &[&Stmt]) -> bool {
+    names::resolve(body.iter().copied(), &mut Problems::default()).has_output()
+}
