@@ -10,6 +10,8 @@ mod date;
 mod declare;
 mod function;
 mod json;
+#[cfg(feature = "linear")]
+pub mod linear;
 mod llm;
 pub mod mcp;
 mod schema;

@@ -1,6 +1,6 @@
 //! Models as tools: the namespace `llm`.
 
-mod object;
+pub(crate) mod object;
 mod partial;
 mod prompt;
 mod text;

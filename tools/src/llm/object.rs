@@ -1,6 +1,6 @@
 //! `llm.generateObject`: a reply as JSON that is checked against a schema.
 
-use planscript_models::{Models, ResponseFormat};
+use planscript_models::{Models, Reply, Request, ResponseFormat};
 use schemars::JsonSchema;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -54,22 +54,9 @@ pub(super) fn tool(models: Models) -> Tool {
 async fn generate(models: Models, context: CallContext, options: Options) -> Result<GeneratedObject, ToolError> {
     let wanted = Wanted::new(options.output, options.schema, options.r#enum)?;
     let model = options.prompt.model.clone();
-    let mut request = options.prompt.into_request(options.settings)?;
-    // Many servers enforce a schema without showing it to the model, and some ignore it.
-    let instruction = match &wanted.schema {
-        Some(schema) => format!("Reply with JSON alone. It must fit this JSON Schema:\n{}", schema.json()),
-        None => "Reply with JSON alone.".into(),
-    };
-    request.system = Some(request.system.map(|own| own + "\n\n").unwrap_or_default() + &instruction);
-    request.format = wanted.schema.as_ref().map_or(ResponseFormat::Json, |s| ResponseFormat::Schema(s.json().clone()));
-
-    let mut partial = Partial::default();
-    let on_text = |text: &str| {
-        let value = partial.push(text).and_then(|value| wanted.wrapper.map_or(Some(value), |key| value.get(key)));
-        value.into_iter().for_each(|value| context.emit(Progress::Partial(value.clone())));
-    };
-    let reply = ask(&models, model.as_deref(), &request, &context, on_text).await?;
-    let object = wanted.read(answer(&reply)?)?;
+    let request = options.prompt.into_request(options.settings)?;
+    let reply = wanted.ask(&models, model.as_deref(), request, &context).await?;
+    let object = wanted.read(&reply)?;
     if let Some(whole) = context.wants_stream().then(|| json::parse(&object).ok()).flatten() {
         context.emit(Progress::Partial(whole));
     }
@@ -78,12 +65,17 @@ async fn generate(models: Models, context: CallContext, options: Options) -> Res
 }
 
 /// What the model is asked for. Providers want an object at the top, so any other value is wrapped in one.
-struct Wanted {
+pub(crate) struct Wanted {
     schema: Option<Schema>,
     wrapper: Option<&'static str>,
 }
 
 impl Wanted {
+    /// An object that fits this schema.
+    pub fn object(schema: Value) -> Self {
+        Self { schema: Some(schema.into()), wrapper: None }
+    }
+
     fn new(
         kind: Option<Kind>,
         schema: Option<Map<String, Value>>,
@@ -106,9 +98,7 @@ impl Wanted {
         };
         match (kind, schema, choices) {
             (None | Some(Kind::NoSchema), None, None) => Ok(Self { schema: None, wrapper: None }),
-            (None | Some(Kind::Object), Some(schema), None) if schema["type"] == "object" => {
-                Ok(Self { schema: Some(schema.into()), wrapper: None })
-            }
+            (None | Some(Kind::Object), Some(schema), None) if schema["type"] == "object" => Ok(Self::object(schema)),
             (None | Some(Kind::Object), Some(schema), None) => wrapped("result", "", schema, |schema| schema),
             (Some(Kind::Array), Some(schema), None) => {
                 wrapped("elements", "/items", schema, |items| json!({ "type": "array", "items": items }))
@@ -123,7 +113,33 @@ impl Wanted {
         }
     }
 
-    fn read(&self, reply: &str) -> Result<String, ToolError> {
+    pub async fn ask(
+        &self,
+        models: &Models,
+        model: Option<&str>,
+        mut request: Request,
+        context: &CallContext,
+    ) -> Result<Reply, ToolError> {
+        // Many servers enforce a schema without showing it to the model, and some ignore it.
+        let instruction = match &self.schema {
+            Some(schema) => format!("Reply with JSON alone. It must fit this JSON Schema:\n{}", schema.json()),
+            None => "Reply with JSON alone.".into(),
+        };
+        request.system = Some(request.system.map(|own| own + "\n\n").unwrap_or_default() + &instruction);
+        request.format =
+            self.schema.as_ref().map_or(ResponseFormat::Json, |s| ResponseFormat::Schema(s.json().clone()));
+
+        let mut partial = Partial::default();
+        let on_text = |text: &str| {
+            let value = partial.push(text).and_then(|value| self.wrapper.map_or(Some(value), |key| value.get(key)));
+            value.into_iter().for_each(|value| context.emit(Progress::Partial(value.clone())));
+        };
+        ask(models, model, &request, context, on_text).await
+    }
+
+    /// The value in a reply, as JSON text.
+    pub fn read(&self, reply: &Reply) -> Result<String, ToolError> {
+        let reply = answer(reply)?;
         let is_choice = self.schema.as_ref().is_some_and(|s| s.json()["properties"]["result"]["enum"].is_array());
         let bare_choice = is_choice.then(|| json::quote(reply));
         let text = json_in(reply).or(bare_choice.as_deref()).ok_or("the model's reply is not JSON")?;
@@ -139,7 +155,7 @@ impl Wanted {
 }
 
 /// The JSON that is a whole reply, or the whole of its one fenced block.
-pub(crate) fn json_in(reply: &str) -> Option<&str> {
+fn json_in(reply: &str) -> Option<&str> {
     let valid = |text| Some(str::trim(text)).filter(|text| serde_json::from_str::<IgnoredAny>(text).is_ok());
     let fenced = || valid(reply.split_once("```")?.1.trim_start_matches(char::is_alphanumeric).rsplit_once("```")?.0);
     valid(reply).or_else(|| valid(reply.split_once("</think>")?.1)).or_else(fenced)

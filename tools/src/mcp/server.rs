@@ -117,7 +117,7 @@ impl Link {
             let request = Request { method: "tools/list", params: param.as_slice(), ..Request::default() };
             let page = match session.request(request).await {
                 Err(Failure::Refused(_)) if !session.has_tools => break,
-                page => self.launch.secrets.hide(&page.map_err(|failure| failure.to_string())?),
+                page => page.map_err(|failure| failure.to_string())?,
             };
             let page = json::well_formed(&page);
             let page: Page =
@@ -128,11 +128,26 @@ impl Link {
         Ok(specs)
     }
 
+    /// Declarations are stored and shown to models. Only their prose is changed, since names must stay exact.
+    fn hide_secrets(&self, key: &str, value: &mut Value) {
+        match value {
+            Value::String(text) if matches!(key, "description" | "title" | "default" | "examples") => {
+                *text = self.launch.secrets.hide(text);
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_secrets(key, item)),
+            Value::Object(members) => members.iter_mut().for_each(|(key, member)| self.hide_secrets(key, member)),
+            _ => {}
+        }
+    }
+
     /// Each part is read on its own, so that a broken one costs only itself.
     fn declaration(&self, tool: &str) -> Option<ToolSpec> {
         let parts = json::members(tool)?;
-        let part =
-            |name: &str| parts.get(name).and_then(|text| json::parse::<Value>(text.get()).ok()).unwrap_or_default();
+        let part = |name: &str| {
+            let mut value = parts.get(name).and_then(|text| json::parse::<Value>(text.get()).ok()).unwrap_or_default();
+            self.hide_secrets(name, &mut value);
+            value
+        };
         let schema = |name| Some(part(name)).filter(Value::is_object);
         let (hints, description) = (part("annotations"), [part("description"), part("title")]);
         let read_only = hints["readOnlyHint"] == true;

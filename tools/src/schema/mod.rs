@@ -62,7 +62,7 @@ impl Schema {
 
     /// JSON text that fits this schema, with pointers to the dates in it.
     pub fn output(&self, json: String) -> Output {
-        let has_dates = *self.0.has_dates.get_or_init(|| mentions_dates(self.json()));
+        let has_dates = *self.0.has_dates.get_or_init(|| mentions(self.json(), DATE_KEYWORD));
         let dates = if has_dates { walk::dates(&self.to_type(), &json) } else { Vec::new() };
         Output { json, dates }
     }
@@ -85,10 +85,13 @@ pub(crate) fn move_root(schema: &mut Value, to: &str) {
     }
 }
 
-fn mentions_dates(json: &Value) -> bool {
+/// Whether this keyword is true anywhere.
+fn mentions(json: &Value, keyword: &str) -> bool {
     match json {
-        Value::Object(members) => members.contains_key(DATE_KEYWORD) || members.values().any(mentions_dates),
-        Value::Array(items) => items.iter().any(mentions_dates),
+        Value::Object(members) => {
+            members.get(keyword) == Some(&Value::Bool(true)) || members.values().any(|inner| mentions(inner, keyword))
+        }
+        Value::Array(items) => items.iter().any(|inner| mentions(inner, keyword)),
         _ => false,
     }
 }

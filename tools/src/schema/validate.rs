@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ValidationError, Validator};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Schema, walk};
+use super::{Schema, mentions, walk};
 use crate::json;
 
 const MAX_PROBLEMS: usize = 5;
@@ -53,15 +53,22 @@ fn build(schema: &Value) -> Result<Validator, Invalid> {
 
 /// A validator for as much of the schema as can be understood. The rest is left to the tool.
 fn compile(schema: &Value) -> Option<Validator> {
-    build(schema).or_else(|_| build(&repair(schema, schema))).ok()
+    let as_it_is = if mentions(schema, "nullable") { None } else { build(schema).ok() };
+    as_it_is.or_else(|| build(&repair(schema, schema)).ok())
 }
 
-/// The schema without dangling references and keywords that are malformed.
+/// The schema without dangling references and keywords that are malformed, and with OpenAPI's `nullable` applied.
 fn repair(schema: &Value, document: &Value) -> Value {
     let Value::Object(keywords) = schema else { return schema.as_bool().unwrap_or(true).into() };
+    let nullable = schema["nullable"] == true;
     let each = |schemas: &[Value]| schemas.iter().map(|schema| repair(schema, document)).collect();
     let kept = keywords.iter().filter_map(|(key, value)| {
         let value = match (key.as_str(), value) {
+            ("type", Value::String(name)) if nullable && name != "null" => {
+                Some(json!([name, "null"])).filter(|names| build(&json!({ "type": names })).is_ok())?
+            }
+            ("enum", Value::Array(values)) if nullable => values.iter().cloned().chain([Value::Null]).collect(),
+            ("type" | "const" | "$ref" | "allOf" | "anyOf" | "oneOf", _) if nullable => return None,
             ("$ref", Value::String(reference)) => {
                 document.pointer(reference.strip_prefix('#')?)?;
                 value.clone()
@@ -76,8 +83,7 @@ fn repair(schema: &Value, document: &Value) -> Value {
             ("items", _) if keywords.contains_key("prefixItems") => return None,
             ("items" | "additionalProperties", _) => repair(value, document),
             ("$schema" | "$id" | "$ref" | "nullable" | "unevaluatedProperties" | "unevaluatedItems", _) => return None,
-            ("type" | "enum", _) if keywords.contains_key("nullable") => return None,
-            _ => build(&serde_json::json!({ key: value })).ok().map(|_| value.clone())?,
+            _ => build(&json!({ key: value })).ok().map(|_| value.clone())?,
         };
         Some((key.clone(), value))
     });
