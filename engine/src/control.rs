@@ -3,16 +3,20 @@
 //! Each is checked first and becomes journal entries. If the run is free, the sender claims it and appends them.
 //! If not, they go to its inbox, and the sender waits for the owner to take them.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::de::IgnoredAny;
 
 use crate::record::Record;
 use crate::record::journal::Entry;
+use crate::toolbox::Bound;
 use crate::{Decision, Engine, Error, Options, Result, Run, Status};
 
 /// How long a sender waits for an owner that may be frozen.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// Longer than senders hold a run.
+const SENDER_TIME: Duration = Duration::from_secs(2);
 const LONGEST_NAP: Duration = Duration::from_millis(20);
 
 /// How far a message got.
@@ -38,7 +42,7 @@ impl Engine {
     /// Records a decision and advances the run. If it is being advanced elsewhere, that owner acts on the decision.
     pub async fn decide_and_advance(&self, id: &str, decision: &Decision, options: &Options) -> Result<Run> {
         let (mut record, tools) = self.record_decision(id, decision, options).await?;
-        if !record.claim().await? {
+        if !take_over(&mut record).await? {
             return Ok(record.into());
         }
         record.unpause()?;
@@ -57,7 +61,7 @@ impl Engine {
         let (tools, mut entries) = self.check_tools(&record, "", options).await?;
         entries.push(event(name, payload)?);
         let mut record = self.tell(record, entries).await?;
-        if record.claim().await? { self.proceed(record, tools, options).await } else { Ok(record.into()) }
+        if take_over(&mut record).await? { self.proceed(record, tools, options).await } else { Ok(record.into()) }
     }
 
     /// Stops a run until it is advanced again. Effects in flight finish.
@@ -84,12 +88,7 @@ impl Engine {
         Ok(record)
     }
 
-    async fn record_decision(
-        &self,
-        id: &str,
-        decision: &Decision,
-        options: &Options,
-    ) -> Result<(Record, std::sync::Arc<crate::toolbox::Bound>)> {
+    async fn record_decision(&self, id: &str, decision: &Decision, options: &Options) -> Result<(Record, Arc<Bound>)> {
         let mut record = self.load_unfinished(id).await?;
         let (tools, mut entries) = self.check_tools(&record, "", options).await?;
         let (token, seen) = (crate::random() | 1, record.batches);
@@ -148,6 +147,16 @@ impl Engine {
     async fn let_go(&self, record: Record) -> Result<Run> {
         if record.is_owned() { self.leave(record).await } else { Ok(record.into()) }
     }
+}
+
+/// Claims a run after sending it something. Whoever has it may only be another sender, who will not advance it.
+async fn take_over(record: &mut Record) -> Result<bool> {
+    let deadline = Instant::now() + SENDER_TIME;
+    while !record.claim().await? && record.ledger.status() == Status::Running && Instant::now() < deadline {
+        tokio::time::sleep(LONGEST_NAP).await;
+        record.catch_up().await?;
+    }
+    Ok(record.is_owned())
 }
 
 fn unfinished(record: &Record) -> Result<()> {

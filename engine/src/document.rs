@@ -32,6 +32,9 @@ pub struct Run {
     pub error: Option<RunError>,
     /// The first plan, then the follow-ups.
     pub plans: Vec<Plan>,
+    /// It is paused after a [look](Plan::is_look), and only a follow-up moves it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub needs_plan: bool,
     pub model: Option<String>,
     /// The tokens of planning and of tools together.
     pub usage: Usage,
@@ -202,6 +205,7 @@ impl Run {
             waiting: Vec::new(),
             error: Some(error),
             plans: Vec::new(),
+            needs_plan: false,
             model: None,
             usage: Usage::default(),
             calls: 0,
@@ -221,7 +225,7 @@ impl Run {
 impl From<Record> for Run {
     fn from(record: Record) -> Self {
         let Record { head, ledger, logs, .. } = record;
-        let status = ledger.status();
+        let (status, needs_plan) = (ledger.status(), ledger.needs_plan());
         let waiting = ledger.open.iter().filter_map(|(id, open)| Waiting::of(*id, open));
         let waiting =
             waiting.filter(|waiting| status != Status::Cancelled || waiting.kind == WaitKind::InDoubt).collect();
@@ -239,6 +243,7 @@ impl From<Record> for Run {
             waiting,
             error: cancellation.or_else(|| Some(RunError::of(failure?, &ledger.plans))),
             plans: ledger.plans,
+            needs_plan,
             model: ledger.model,
             usage: ledger.usage,
             calls: ledger.calls,

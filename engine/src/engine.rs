@@ -78,7 +78,7 @@ impl Engine {
     /// Continues a stored run, also one that was paused or whose process died. A finished one is only shown.
     pub async fn advance(&self, id: &str, options: &Options) -> Result<Run> {
         let mut record = self.load(id).await?;
-        if record.ledger.status().is_finished() {
+        if record.ledger.status().is_finished() || record.ledger.needs_plan() {
             return Ok(record.into());
         }
         let (tools, accepted) = self.check_tools(&record, "", options).await?;
@@ -88,23 +88,26 @@ impl Engine {
         self.proceed(record, tools, options).await
     }
 
-    /// Runs another plan on a run that has completed or failed. It sees the top-level variables of those before it.
+    /// Runs another plan on a run that has completed, has failed, or [needs one](Run::needs_plan). It sees the
+    /// top-level variables of those before it.
     pub async fn follow_up(&self, id: &str, plan: Plan, options: &Options) -> Result<Run> {
+        let may_follow = |record: &Record| match record.ledger.status() {
+            Status::Completed | Status::Failed => Ok(()),
+            _ if record.ledger.needs_plan() => Ok(()),
+            status => Err(Error::NotFinished { run: id.into(), status }),
+        };
         let mut record = self.load(id).await?;
-        let status = record.ledger.status();
-        if !matches!(status, Status::Completed | Status::Failed) {
-            return Err(Error::NotFinished { run: id.into(), status });
-        }
+        may_follow(&record)?;
         let (tools, accepted) = self.check_tools(&record, &plan.code, options).await?;
         let mut script = replayer::load(&record, &tools).await?;
         let (plans, now) = (record.ledger.plans.len(), record.now());
         script.start(&plan, now).await?;
         record.must_claim().await?;
-        if record.ledger.plans.len() != plans {
-            return Err(record.abandon(Error::Busy(id.into())).await);
+        record.take_in(Vec::new()).await?;
+        let is_first = record.ledger.plans.len() == plans;
+        if let Err(error) = may_follow(&record).and(is_first.then_some(()).ok_or_else(|| Error::Busy(id.into()))) {
+            return Err(record.abandon(error).await);
         }
-        // Mail that is left was meant for the plan that has ended.
-        record.take_mail().await?;
         for entry in accepted.into_iter().chain([Entry::Plan(Box::new(plan))]) {
             record.append_at(now, entry)?;
         }
@@ -217,14 +220,15 @@ impl Engine {
     }
 }
 
+/// A random id of the kind that a run gets if it is given none.
+pub fn new_run_id() -> String {
+    let bits = crate::random();
+    (0..12).map(|at| char::from(b"0123456789abcdefghjkmnpqrstvwxyz"[(bits >> (5 * at)) as usize % 32])).collect()
+}
+
 /// The id that was asked for, if it will do, or a new one.
 pub(crate) fn run_id(wanted: Option<String>) -> Result<String> {
-    let Some(id) = wanted else {
-        let bits = crate::random();
-        return Ok((0..12)
-            .map(|at| char::from(b"0123456789abcdefghjkmnpqrstvwxyz"[(bits >> (5 * at)) as usize % 32]))
-            .collect());
-    };
+    let id = wanted.unwrap_or_else(new_run_id);
     if id.trim().is_empty() || id.chars().count() > MAX_ID_CHARS || id.chars().any(char::is_control) {
         return Err(Error::Invalid(format!(
             "a run's id has 1 to {MAX_ID_CHARS} characters, none of them a control character"

@@ -22,7 +22,7 @@ mod worker;
 
 pub use decision::{Decision, Verdict};
 pub use document::{Frame, Json, Page, Question, Run, RunError, Summary, WaitKind, Waiting};
-pub use engine::Engine;
+pub use engine::{Engine, new_run_id};
 pub use error::{Error, Result};
 pub use event::{Event, EventKind};
 pub use history::{Decided, Difference, Fork, Replay, Step, StepState, Trace, UnusedRead};

@@ -64,6 +64,10 @@ pub struct Plan {
     /// The tokens that writing it took.
     #[serde(skip_serializing_if = "is_default")]
     pub usage: Usage,
+    /// It only gathers what the next plan needs to know. Its output is not checked, and when it completes the run is
+    /// paused until a follow-up comes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_look: bool,
 }
 
 impl Plan {
@@ -188,7 +192,8 @@ impl Options {
         self.stop.as_ref().is_some_and(StopToken::is_cancelled)
     }
 
-    pub(crate) async fn stopped(&self) {
+    /// Ready once the token of [`stop_on`](Self::stop_on) is cancelled.
+    pub async fn stopped(&self) {
         match &self.stop {
             Some(stop) => stop.cancelled().await,
             None => std::future::pending().await,

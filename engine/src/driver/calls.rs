@@ -43,7 +43,9 @@ impl Driver<'_> {
                 }
             }
             (State::Waiting { wait: Wait::Approval { expires_at }, .. }, _)
-                if self.options.approve_as.is_some() && expires_at.is_none_or(|at| at > self.record.now()) =>
+                if self.options.approve_as.is_some()
+                    && !self.is_halting()
+                    && expires_at.is_none_or(|at| at > self.record.now()) =>
             {
                 self.approve(id)
             }

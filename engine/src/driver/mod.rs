@@ -129,13 +129,14 @@ impl<'a> Driver<'a> {
     }
 
     async fn work(&mut self) -> Result<()> {
+        let began = self.record.now();
         self.recover()?;
         while !self.is_halting() {
             if let Some(stop) = self.script.can_run().then(|| self.script.run()).flatten() {
                 self.absorb(stop)?;
             }
-            // A wait that ended earlier comes before a call that is made now.
-            if !self.script.can_run() && !self.ring_alarm()? {
+            // Waits that ended while nobody had the run come before any call that is made now.
+            if !self.script.can_run() && self.ring_alarm()?.is_none_or(|moment| moment >= began) {
                 self.dispatch().await?;
             }
             if self.script.can_run() || self.has_alarm() || self.can_dispatch() {
@@ -196,7 +197,8 @@ impl<'a> Driver<'a> {
     }
 
     fn check_output(&self, output: String) -> Ending {
-        let schema = self.record.ledger.plans.last().and_then(|plan| plan.output_schema.as_ref());
+        let plan = self.record.ledger.plans.last().filter(|plan| !plan.is_look);
+        let schema = plan.and_then(|plan| plan.output_schema.as_ref());
         let failure = schema.and_then(|schema| schema.validate(&output).err()).map(|problem| Failure {
             name: "OutputError".into(),
             message: format!("the output does not fit its type: {problem}"),
@@ -247,11 +249,17 @@ impl<'a> Driver<'a> {
             return Ok(());
         }
         tokio::task::yield_now().await;
+        self.land_all()?;
+        self.chores().await?;
+        self.breath_at = Instant::now() + BREATH;
+        Ok(())
+    }
+
+    /// Takes in all flights that have ended, so that the calls which follow them share a flush.
+    fn land_all(&mut self) -> Result<()> {
         while let Some(landing) = self.flights.landing().now_or_never() {
             self.land(landing?)?;
         }
-        self.chores().await?;
-        self.breath_at = Instant::now() + BREATH;
         Ok(())
     }
 
@@ -297,7 +305,7 @@ impl<'a> Driver<'a> {
         tokio::select! {
             biased;
             () = self.options.stopped() => Ok(()),
-            landing = self.flights.landing() => self.land(landing?),
+            landing = self.flights.landing() => self.land(landing?).and_then(|()| self.land_all()),
             stop = self.script.computed() => self.absorb(stop?),
             decision = Asking::answer(&mut self.asking) => self.answered(decision),
             () = self.bell.notify.notified() => {

@@ -91,15 +91,15 @@ impl Driver<'_> {
         })
     }
 
-    /// Ends the wait that has been over for longest, and gives whether there was an alarm.
-    pub(super) fn ring_alarm(&mut self) -> Result<bool> {
-        let Some((at, id)) = self.has_alarm().then(|| self.alarms.pop_first()).flatten() else { return Ok(false) };
+    /// Ends the wait that has been over for longest, and gives the time of its alarm.
+    pub(super) fn ring_alarm(&mut self) -> Result<Option<i64>> {
+        let Some((at, id)) = self.has_alarm().then(|| self.alarms.pop_first()).flatten() else { return Ok(None) };
         match self.moment(id) {
             Some(moment) if moment <= at => self.wake(id, moment)?,
             // Another call took its event.
             moment => self.alarms.extend(moment.map(|at| (at, id))),
         }
-        Ok(true)
+        Ok(Some(at))
     }
 
     fn wake(&mut self, id: CallId, moment: i64) -> Result<()> {

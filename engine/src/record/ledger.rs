@@ -78,7 +78,7 @@ impl Open {
 impl Ledger {
     /// Takes in the next entry. Hands back a reply, which only a machine has use for.
     pub fn apply(&mut self, at: i64, entry: Entry) -> Option<Reply> {
-        self.clock = at;
+        self.clock = self.clock.max(at);
         self.idle = match &entry {
             Entry::Idle => true,
             Entry::Paused | Entry::Resumed | Entry::Accepted { .. } => self.idle,
@@ -152,12 +152,21 @@ impl Ledger {
     pub fn status(&self) -> Status {
         match &self.ending {
             _ if self.cancelled.is_some() => Status::Cancelled,
+            _ if self.needs_plan() => Status::Paused,
             Some(Ending { failure: None, .. }) if self.open.is_empty() => Status::Completed,
             Some(_) if self.open.is_empty() => Status::Failed,
             _ if self.paused => Status::Paused,
             _ if self.idle => Status::Waiting,
             _ => Status::Running,
         }
+    }
+
+    /// Whether a look has completed, and nothing has come after it.
+    pub fn needs_plan(&self) -> bool {
+        matches!(self.ending, Some(Ending { failure: None, .. }))
+            && self.open.is_empty()
+            && self.cancelled.is_none()
+            && self.plans.last().is_some_and(|plan| plan.is_look)
     }
 
     pub fn standing(&self) -> Standing {

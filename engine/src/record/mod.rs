@@ -72,7 +72,8 @@ impl Record {
         if let Some(Ok(saved)) = snapshot.as_deref().and_then(unseal).map(serde_json::from_slice) {
             (record.batches, record.ledger) = saved;
         }
-        record.catch_up().await?;
+        record.read_tail().await?;
+        record.read_logs().await?;
         Ok(record)
     }
 
@@ -84,23 +85,27 @@ impl Record {
     /// Reads what others have committed meanwhile.
     pub async fn catch_up(&mut self) -> Result<()> {
         let before = self.batches;
-        let mut pages = self.pages(before);
+        self.read_tail().await?;
+        if self.batches > before { self.read_logs().await } else { Ok(()) }
+    }
+
+    async fn read_tail(&mut self) -> Result<()> {
+        let mut pages = self.pages(self.batches);
         while let Some(page) = pages.next().await? {
             self.tail += page.bytes;
             page.lines.into_iter().for_each(|(at, entry)| _ = self.ledger.apply(at, entry));
         }
         self.batches = pages.from;
-        if self.batches == 0 {
-            return Err(Error::UnknownRun(self.head.id.clone()));
+        if self.batches == 0 { Err(Error::UnknownRun(self.head.id.clone())) } else { Ok(()) }
+    }
+
+    async fn read_logs(&mut self) -> Result<()> {
+        self.logs.clear();
+        for bytes in self.store.logs(self.head.key).await? {
+            let lines: Vec<String> = serde_json::from_slice(&bytes).map_err(|error| self.damaged(error))?;
+            self.logs.extend(lines);
         }
-        if self.batches > before || self.logs.is_empty() {
-            self.logs.clear();
-            for bytes in self.store.logs(self.head.key).await? {
-                let lines: Vec<String> = serde_json::from_slice(&bytes).map_err(|error| self.damaged(error))?;
-                self.logs.extend(lines);
-            }
-            self.stored_logs = self.logs.len();
-        }
+        self.stored_logs = self.logs.len();
         Ok(())
     }
 
