@@ -76,9 +76,19 @@ fn read(text: &str) -> Result<McpConfig, String> {
         servers: McpConfig,
     }
     let mut json = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
-    let file: File = serde_path_to_error::deserialize(&mut json).map_err(|error| without_value(&error.to_string()))?;
+    // Other clients' settings are ignored, but one of ours in the wrong case would be lost without a word.
+    let mut miscased = None;
+    let mut on_ignored = |path: serde_ignored::Path<'_>| {
+        if let serde_ignored::Path::Map { parent: serde_ignored::Path::Map { .. }, key } = &path
+            && ["args", "cwd", "disabled", "env", "headers"].contains(&key.to_lowercase().as_str())
+        {
+            miscased = Some(format!("{path}: write `{}` in lower case", key.to_lowercase()));
+        }
+    };
+    let file: File = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut json, &mut on_ignored))
+        .map_err(|error| without_value(&error.to_string()))?;
     json.end().map_err(|error| error.to_string())?;
-    Ok(file.servers)
+    miscased.map_or(Ok(file.servers), Err)
 }
 
 /// serde quotes a string that it did not expect, and here that may be a key.

@@ -17,6 +17,7 @@ fn a_mistake_is_placed_and_no_key_is_shown() {
     for (text, words) in [
         ("", "line 1"),
         ("{}", "mcpServers"),
+        (r#"{"mcpServers":{"a":{"command":"x","Args":[]}}}"#, "mcpServers.a.Args: write `args`"),
         ("{\"mcpServers\":{\n\"a\":{\"command\":\"x\",}}}", "line 2"),
         (r#"{"mcpServers":{"a":{}}}"#, "\"a\" needs a `command` or a `url`"),
         (r#"{"mcpServers":{"a":{"command":"x"},"a":{"command":"y"}}}"#, "listed twice"),
