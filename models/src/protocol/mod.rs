@@ -127,6 +127,11 @@ impl<'a> Draft<'a> {
             "content_filter" | "refusal" | "safety" | "recitation" | "blocklist" | "prohibited_content" | "spii" => {
                 FinishReason::ContentFilter
             }
+            // These leave an answer unfinished, whatever their cause.
+            "pause_turn" | "continuation" => FinishReason::Length,
+            "language" | "image_safety" | "image_prohibited_content" | "image_recitation" => {
+                FinishReason::ContentFilter
+            }
             _ => FinishReason::Other(reason.into()),
         });
     }
@@ -135,7 +140,12 @@ impl<'a> Draft<'a> {
         let broken = |why: &str| Failure::passing(ModelError::BadReply(why.into()));
         self.reply.finish_reason = match self.end.ok_or_else(|| broken("it ended before the model had finished"))? {
             FinishReason::Stop if !self.reply.tool_calls.is_empty() => FinishReason::ToolCalls,
-            FinishReason::Other(reason) if matches!(&*reason, "error" | "abort" | "MALFORMED_FUNCTION_CALL") => {
+            FinishReason::Other(reason)
+                if matches!(
+                    &*reason,
+                    "error" | "abort" | "OTHER" | "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL"
+                ) =>
+            {
                 return Err(broken(&format!("the server gave up on it ({reason})")));
             }
             reason => reason,

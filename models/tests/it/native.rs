@@ -177,3 +177,15 @@ async fn gemini_and_ollama_embed() {
         assert_eq!(server.seen(|seen| seen.uri.clone()), [route]);
     }
 }
+
+#[tokio::test]
+async fn an_unfinished_answer_never_passes_for_a_whole_one() {
+    for reason in ["MAX_TOKENS", "CONTINUATION", "LANGUAGE", "OTHER", "MALFORMED_FUNCTION_CALL"] {
+        let half = events(
+            json!([{ "candidates": [{ "content": { "parts": [{ "text": "half" }] }, "finishReason": reason }] }]),
+        );
+        let server = Server::start(json!({ "api": "gemini", "max_retries": 0 }), [half]).await;
+        let reply = server.generate(&Request::prompt("Hi")).await;
+        assert!(!reply.is_ok_and(|reply| reply.shortfall().is_none()), "{reason}");
+    }
+}
