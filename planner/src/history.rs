@@ -80,10 +80,11 @@ impl History {
         Unit { name: "effects".into(), source: format!("const {EFFECTS_VARIABLE} = JSON.parse({json});") }
     }
 
-    pub(crate) fn bindings(&self) -> impl Iterator<Item = Binding> {
-        self.variables.iter().map(|variable| Binding {
+    /// The checker's messages name fields, so it gets the shapes that the model gets.
+    pub(crate) fn bindings(&self, share_values: bool) -> impl Iterator<Item = Binding> {
+        self.variables.iter().map(move |variable| Binding {
             origin: Origin::Earlier,
-            ..Binding::input(&variable.name, shape::to_type(&variable.shape))
+            ..Binding::input(&variable.name, shape::to_type(&shown_shape(variable, share_values)))
         })
     }
 
@@ -170,8 +171,12 @@ impl History {
     }
 }
 
+fn shown_shape(variable: &Variable, share_values: bool) -> String {
+    if share_values { variable.shape.clone() } else { shape::without_data_keys(&variable.shape) }
+}
+
 fn declare(variable: &Variable, share_values: bool) -> String {
-    let shape = if share_values { variable.shape.clone() } else { shape::without_data_keys(&variable.shape) };
+    let shape = shown_shape(variable, share_values);
     let value = match &variable.json {
         Some(json) if share_values => format!(" // {}", clip(json, MAX_TEXT)),
         None if share_values => format!(" // {}", clip(&variable.preview.replace('\n', " "), MAX_TEXT)),

@@ -16,9 +16,6 @@ use crate::prompt::{self, Prompt};
 use crate::reply::{self, Ending, Reply, Unusable};
 use crate::selection::{Index, Selection, visible};
 
-/// Prose and code take three to five bytes for each token. A count that implies more than this has left text out.
-const MAX_BYTES_PER_TOKEN: u64 = 7;
-
 /// How a [`Planner`] works.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -207,7 +204,7 @@ struct Objection {
 impl<'a> Conversation<'a> {
     fn new(task: &'a Task, settings: &'a Settings) -> Self {
         let mut environment = task.environment.clone();
-        environment.variables.extend(task.history.iter().flat_map(History::bindings));
+        environment.variables.extend(task.history.iter().flat_map(|history| history.bindings(settings.share_values)));
         let history = task.history.as_ref().map(|history| history.describe(settings.share_values)).unwrap_or_default();
         Self {
             task,
@@ -316,15 +313,8 @@ impl<'a> Conversation<'a> {
     fn account(&mut self, request: &Request, usage: Usage) {
         self.plan.usage += usage;
         // Some servers count only what they have not cached, so later requests prove nothing.
-        let bytes = if self.plan.requests == 1 { request.text().len() as u64 } else { 0 };
-        if usage.input_tokens > 0 && bytes > 7_000 && bytes / usage.input_tokens >= MAX_BYTES_PER_TOKEN {
-            self.warn(format!(
-                "The server counted {} tokens in a prompt of about {}, so it has probably dropped declarations. Raise \
-                 its context size (Ollama: `num_ctx` or OLLAMA_CONTEXT_LENGTH; llama.cpp: `--ctx-size`), or lower \
-                 `prompt_tokens`.",
-                usage.input_tokens,
-                bytes / 4,
-            ));
+        if self.plan.requests == 1 {
+            self.plan.warnings.extend(request.truncation_warning(&usage));
         }
     }
 

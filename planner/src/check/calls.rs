@@ -28,11 +28,19 @@ pub(crate) struct Closure<'a> {
     returns: Value,
     yields: Value,
     pub(crate) escaped: bool,
-    pub(crate) called: bool,
+    called: bool,
+    /// Code that is not reached names it.
+    pub(crate) guarded: bool,
     /// Code that is reached defines it.
     defined: bool,
     running: bool,
     pub(crate) last_pass: u32,
+}
+
+impl Closure<'_> {
+    pub(crate) fn is_unused(&self) -> bool {
+        !(self.called || self.escaped || self.guarded)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -121,6 +129,7 @@ impl<'a> Flow<'a> {
                 yields: Value::NONE,
                 escaped: false,
                 called: false,
+                guarded: false,
                 defined: false,
                 running: false,
                 last_pass: 0,
@@ -279,8 +288,8 @@ impl<'a> Flow<'a> {
     pub(crate) fn run(&mut self, id: usize) {
         let function = &mut self.functions[id];
         (function.running, function.last_pass) = (true, self.pass);
-        let Closure { body, escaped, defined, .. } = *function;
-        let outer = (self.current.replace(id), replace(&mut self.reached, defined));
+        let Closure { body, escaped, called, defined, .. } = *function;
+        let outer = (self.current.replace(id), replace(&mut self.reached, defined && (called || escaped)));
         self.nested_calls += 1;
         for index in 0..self.functions[id].parameters.len() {
             let mut value = self.functions[id].arguments[index].clone();

@@ -58,9 +58,15 @@ impl<'a> Flow<'a> {
             Expr::TaggedTpl(tagged) => self.tagged(tagged),
             Expr::Unary(unary) => self.unary(unary, usage),
             Expr::Update(update) => {
-                self.used(&update.arg, Use::Value);
-                self.assign_to(&update.arg, &Case::Number.into());
-                Case::Number.into()
+                let number = Value::from(Case::Number);
+                if let Expr::Member(member) = unwrapped(&update.arg) {
+                    let (receiver, key) = self.place(member);
+                    self.read(&receiver, &key, Use::Value);
+                    self.update(&receiver, &key, &number);
+                } else {
+                    self.assign_to(&update.arg, &number);
+                }
+                number
             }
             Expr::Bin(binary) => self.binary(binary, usage),
             Expr::Assign(assign) => self.assignment(assign),
@@ -243,7 +249,11 @@ impl<'a> Flow<'a> {
         };
         let usage = if assign.op.may_short_circuit() { Use::Probe(assign.span) } else { Use::Value };
         let value = self.assigned(assign, |this| this.read(&receiver, &key, usage));
-        self.write(&receiver, &key, &value);
+        if assign.op == AssignOp::Assign || assign.op.may_short_circuit() {
+            self.write(&receiver, &key, &value);
+        } else {
+            self.update(&receiver, &key, &value);
+        }
         value
     }
 
@@ -265,7 +275,7 @@ impl<'a> Flow<'a> {
             // A tool's result may also be a promise of it.
             _ if name == "Promise" => None,
             Case::Object(id) if matches!(name, "Array" | "Map" | "Set" | "Date" | "RegExp") => {
-                Some(format!("{:?}", self.objects[id].class) == name)
+                Some(self.type_name(Case::Object(id)) == Some(name))
             }
             Case::Object(id) if self.objects[id].source.is_some() && name != "Object" => Some(false),
             Case::Object(_) | Case::Function(_) | Case::Tool(_) | Case::Namespace(_) => None,

@@ -36,7 +36,12 @@ pub(crate) struct Flow<'a> {
     pub(crate) any_name_written: bool,
     /// The names of members that the plan asks for and does not find.
     pub(crate) probed: FxHashSet<Text>,
+    /// The plan uses `Object.keys`, so `includes` may be a way to ask for a member.
+    pub(crate) lists_keys: bool,
     pub(crate) outputs: Value,
+    pub(crate) makes_effect: bool,
+    /// What the plan does by itself, before we look into the functions that nothing calls.
+    pub(crate) unaided: Option<Outcome>,
 
     /// Those of this pass. Only the last pass sees all values.
     pub(crate) problems: Problems,
@@ -46,6 +51,13 @@ pub(crate) struct Flow<'a> {
     pub(crate) current: Option<usize>,
     pub(crate) nested_calls: usize,
     budget: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Outcome {
+    pub(crate) gives_nothing: bool,
+    pub(crate) makes_effect: bool,
+    pub(crate) has_uncalled_function: bool,
 }
 
 /// Calls nest the bodies of functions, so the depth of the tree does not bound ours.
@@ -70,7 +82,10 @@ impl<'a> Flow<'a> {
             written_names: FxHashSet::default(),
             any_name_written: false,
             probed: FxHashSet::default(),
+            lists_keys: false,
             outputs: Value::NONE,
+            makes_effect: false,
+            unaided: None,
             problems: Problems::default(),
             pass: 0,
             changed: false,
@@ -93,15 +108,12 @@ impl<'a> Flow<'a> {
                 Value::unknown()
             });
         }
+        self.allow_for_earlier_functions();
     }
 
     fn free_value(&mut self, name: &str) -> Option<Value> {
         if let Some(binding) = self.environment.variables.iter().rfind(|binding| binding.name == name) {
-            let value = self.instantiate(&binding.ty, &format!("`{name}`").into());
-            if binding.origin == Origin::Earlier {
-                self.bind_earlier(&value);
-            }
-            return Some(value);
+            return Some(self.instantiate(&binding.ty, &format!("`{name}`").into()));
         }
         self.tools.root(name).or_else(|| match name {
             "undefined" | "result" => Some(Case::Undefined.into()),
@@ -115,9 +127,17 @@ impl<'a> Flow<'a> {
     }
 
     /// An earlier step's functions are out of sight, and may change its other variables.
-    fn bind_earlier(&mut self, value: &Value) {
-        self.escape(value);
-        self.any_name_written |= value.has(Case::Unknown);
+    fn allow_for_earlier_functions(&mut self) {
+        let is_earlier = |variable: &usize| {
+            let name = &*self.names.declared[*variable].name;
+            self.environment.variables.iter().any(|binding| binding.origin == Origin::Earlier && binding.name == name)
+        };
+        let used = self.names.free.iter().map(|free| free.variable).filter(is_earlier);
+        let earlier = used.fold(Value::NONE, |all, variable| all.or(&self.variables[variable]));
+        if earlier.has(Case::Unknown) {
+            self.escape(&earlier);
+            self.write_unknown(None);
+        }
     }
 
     /// False if the budget ran out first.
@@ -129,7 +149,7 @@ impl<'a> Flow<'a> {
             self.check_result();
             let mut id = 0;
             while let Some(function) = self.functions.get(id) {
-                if (function.called || function.escaped) && function.last_pass != self.pass {
+                if !function.is_unused() && function.last_pass != self.pass {
                     self.run(id);
                 }
                 id += 1;
@@ -137,7 +157,13 @@ impl<'a> Flow<'a> {
             self.spend(id);
             if !self.changed {
                 // What nobody calls is checked too, with arguments that may be anything.
-                let uncalled = (0..id).filter(|&id| !self.functions[id].called).map(Case::Function).collect();
+                let uncalled: Value =
+                    (0..id).filter(|&id| self.functions[id].is_unused()).map(Case::Function).collect();
+                self.unaided.get_or_insert(Outcome {
+                    gives_nothing: self.outputs.single() == Some(Case::Undefined),
+                    makes_effect: self.makes_effect || self.tools.has_escaped(),
+                    has_uncalled_function: !uncalled.is_empty(),
+                });
                 self.escape(&uncalled);
             }
             if !self.changed {
@@ -165,16 +191,25 @@ impl<'a> Flow<'a> {
         self.has_budget()
     }
 
-    /// Code that is not reached still sees tools, so that the list of effects does not rest on a schema being true.
+    /// Code that is not reached still sees tools, so that its calls are checked as far as they are spelt out.
     fn seen(&self, value: &Value) -> Value {
         value.only(|case| self.reached || matches!(case, Case::Tool(_) | Case::Namespace(_)))
     }
 
     pub(crate) fn load(&mut self, name: &Ident) -> Value {
-        self.names
-            .places
-            .get(&name.span.lo)
-            .map_or_else(Value::unknown, |&variable| self.seen(&self.variables[variable]))
+        let Some(value) = self.names.places.get(&name.span.lo).map(|&variable| &self.variables[variable]) else {
+            return Value::unknown();
+        };
+        if self.reached {
+            return value.clone();
+        }
+        self.budget = self.budget.saturating_sub(value.len());
+        for case in value.cases() {
+            if let Case::Function(id) = case {
+                self.functions[id].guarded = true;
+            }
+        }
+        self.seen(value)
     }
 
     pub(crate) fn store(&mut self, name: &Ident, value: &Value) {

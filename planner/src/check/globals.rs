@@ -36,8 +36,17 @@ impl<'a> Flow<'a> {
             "JSON.stringify" => Case::String.into(),
             // A copy has the shape of its original, and objects only grow, so one stands for both.
             "structuredClone" | "Object.freeze" | "Object.seal" | "Object.preventExtensions" => first,
-            "Object.hasOwn" => self.has_key(&first, &args.get(1)).with(Case::Bool(false)),
-            "Object.keys" | "Object.getOwnPropertyNames" => self.array(span, &Case::String.into()),
+            "Object.prototype.toString.call" => first.cases().fold(Value::NONE, |tags, case| {
+                let tag = self.type_name(case).map(|name| format!("[object {name}]"));
+                tags.or(&tag.map_or(Case::String.into(), |tag| self.string(&tag)))
+            }),
+            "Object.hasOwn" | "Object.prototype.hasOwnProperty.call" => {
+                self.has_key(&first, &args.get(1)).with(Case::Bool(false))
+            }
+            "Object.keys" | "Object.getOwnPropertyNames" => {
+                self.changed |= !std::mem::replace(&mut self.lists_keys, true);
+                self.array(span, &Case::String.into())
+            }
             "Object.values" | "Object.entries" => {
                 let key = Key { value: Case::String.into(), ..Key::any(span) };
                 let mut elements = self.read(&first, &key, Use::Value);

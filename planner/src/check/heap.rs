@@ -219,7 +219,7 @@ impl Flow<'_> {
                 Case::Function(id) if !self.functions[id].escaped => {
                     (self.functions[id].escaped, self.changed) = (true, true);
                 }
-                Case::Tool(tool) => _ = self.tools.used.insert(tool),
+                Case::Tool(_) => self.tools.any_tool_escaped = true,
                 Case::Namespace(space) => _ = self.tools.escaped.insert(space),
                 _ => {}
             }

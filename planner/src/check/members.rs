@@ -13,6 +13,9 @@ use super::value::{Case, Text, Value};
 const STATIC_OWNERS: [&str; 11] =
     ["Array", "Date", "JSON", "Map", "Math", "Number", "Object", "Promise", "String", "Intl", "console"];
 
+/// Methods that plans borrow to ask about a value.
+const BORROWED: [&str; 2] = ["Object.prototype.hasOwnProperty.call", "Object.prototype.toString.call"];
+
 /// What the plan does with a value.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Use {
@@ -89,6 +92,9 @@ impl<'a> Flow<'a> {
     }
 
     pub(crate) fn read(&mut self, receiver: &Value, key: &Key, usage: Use) -> Value {
+        if let Some(name) = key.name().filter(|_| !self.reached) {
+            self.tools.assume_used(self.texts.get(name));
+        }
         let (mut value, mut found) = (Value::NONE, false);
         for key in key.value.cases() {
             let name = self.name_of(key);
@@ -144,6 +150,11 @@ impl<'a> Flow<'a> {
         })
     }
 
+    /// The name of its constructor, such as `Array`.
+    pub(crate) fn type_name(&self, case: Case) -> Option<&'static str> {
+        self.prototype(case)?.strip_suffix(".prototype")
+    }
+
     pub(crate) fn inherits(&self, case: Case, name: &str) -> bool {
         // What a tool gives may be a promise of it.
         matches!(name, "then" | "catch" | "finally")
@@ -183,6 +194,9 @@ impl<'a> Flow<'a> {
             (_, Some(Class::Iterator), "next" | "return" | "throw") | (Case::Tool(_), _, "name" | "length") => {
                 Some(Value::unknown())
             }
+            (.., "constructor") if let Some(name) = self.type_name(case) => {
+                Some(Case::Builtin(self.texts.intern(name)).into())
+            }
             _ if self.inherits(case, &text) => {
                 if matches!(case, Case::Tool(_)) {
                     self.escape(&case.into());
@@ -199,10 +213,16 @@ impl<'a> Flow<'a> {
 
     fn static_member(&mut self, owner: Text, name: &str) -> Option<Value> {
         let owner = self.texts.get(owner).clone();
-        if !STATIC_OWNERS.contains(&&*owner) {
+        let path = format!("{owner}.{name}");
+        if BORROWED
+            .iter()
+            .any(|whole| whole.strip_prefix(&path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
+        {
+            Some(Case::Builtin(self.texts.intern(&path)).into())
+        } else if !STATIC_OWNERS.contains(&&*owner) {
             Some(Value::unknown())
         } else if is_builtin_member(&owner, name) {
-            Some(Case::Builtin(self.texts.intern(&format!("{owner}.{name}"))).into())
+            Some(Case::Builtin(self.texts.intern(&path)).into())
         } else {
             let inherited = ["Function.prototype", "Object.prototype"].iter().any(|of| is_builtin_member(of, name));
             (inherited || matches!(name, "prototype" | "name" | "length")).then(Value::unknown)
@@ -268,6 +288,14 @@ impl<'a> Flow<'a> {
                 }
             }
         }
+    }
+
+    /// The write of `+=` or `++`, which needs the field to be there and so widens no shape.
+    pub(crate) fn update(&mut self, receiver: &Value, key: &Key, value: &Value) {
+        let name = key.name().filter(|_| key.literal);
+        let having =
+            receiver.cases().filter(|&case| name.is_none_or(|name| self.member(case, name).is_some())).collect();
+        self.write(&having, key, value);
     }
 
     /// The outcomes of `key in value`.

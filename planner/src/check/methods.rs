@@ -139,7 +139,12 @@ impl<'a> Flow<'a> {
                 self.shuffle(id);
                 elements.with(Case::Undefined)
             }
-            "includes" => Value::boolean(),
+            "includes" => {
+                if let Some(Case::StringIs(key)) = args.get(0).single().filter(|_| self.lists_keys) {
+                    self.probe(key);
+                }
+                elements.with(Case::Undefined).equals(&args.get(0)).with(Case::Bool(false))
+            }
             "indexOf" | "lastIndexOf" => number,
             "join" => Case::String.into(),
             "keys" | "values" | "entries" => self.view(name, args, number, elements),

@@ -28,10 +28,9 @@ use serde::{Deserialize, Serialize};
 use swc_common::{BytePos, Spanned};
 use swc_ecma_ast::Stmt;
 
-use flow::Flow;
+use flow::{Flow, Outcome};
 pub(crate) use nearest::listed;
 use problems::Problems;
-use value::Case;
 
 /// What a script can use, and what it must give.
 #[derive(Clone, Debug)]
@@ -130,8 +129,7 @@ fn analyse(source: &str, body: &[Stmt], environment: &Environment) -> Report {
     let names = names::resolve(body.iter(), &mut problems);
     let mut flow = Flow::new(source, environment, &names);
     flow.bind_free_names(&mut problems);
-    let settled = flow.settle(body);
-    if settled {
+    if flow.settle(body) {
         problems.extend(std::mem::take(&mut flow.problems));
     } else {
         flow.tools.assume_all_used();
@@ -146,17 +144,24 @@ fn analyse(source: &str, body: &[Stmt], environment: &Environment) -> Report {
         .map(|spec| Effect { tool: spec.name(), needs_approval: spec.marks.needs_approval })
         .collect();
 
-    let gives_nothing = if settled { flow.outputs.single() == Some(Case::Undefined) } else { !names.has_output() };
-    let advice = match &environment.output {
-        Some(Type::Unknown) if effects.is_empty() => Some("the answer".into()),
-        Some(Type::Unknown | Type::Null) | None => None,
-        Some(ty) => (!ty.variants().contains(&&Type::Null)).then(|| format!("a value of the type `{ty}`")),
-    };
-    if let Some(advice) = advice.filter(|_| gives_nothing) {
-        let at = body.last().map_or(BytePos::DUMMY, Spanned::span_lo);
-        problems.error(at, || format!("The script gives no output. End it with a top-level `return` of {advice}."));
+    let guessed = Outcome { gives_nothing: !names.has_output(), makes_effect: true, has_uncalled_function: false };
+    if let Some(message) = missing_output(environment.output.as_ref(), flow.unaided.unwrap_or(guessed)) {
+        problems.error(body.last().map_or(BytePos::DUMMY, Spanned::span_lo), || message);
     }
     Report { problems: problems.into_diagnostics(source), tools, effects }
+}
+
+fn missing_output(ty: Option<&Type>, outcome: Outcome) -> Option<String> {
+    let wanted = match ty.filter(|_| outcome.gives_nothing)? {
+        Type::Unknown if outcome.makes_effect => return None,
+        Type::Unknown => "the answer".into(),
+        ty if ty.variants().contains(&&Type::Null) && (outcome.makes_effect || !outcome.has_uncalled_function) => {
+            return None;
+        }
+        ty => format!("a value of the type `{ty}`"),
+    };
+    let cause = if outcome.has_uncalled_function { ", and has a function that is never called" } else { "" };
+    Some(format!("The script gives no output{cause}. End it with a top-level `return` of {wanted}."))
 }
 
 /// Whether a script has a top-level `return` of a value, or sets `result`.

@@ -77,7 +77,7 @@ impl Flow<'_> {
         let is_error = match usage {
             _ if is_promise && !matches!(usage, Use::Probe(_)) => true,
             // Asking for a field is no mistake, unless it is a slip for one that the plan does not also try.
-            Use::Probe(around) => !is_own && is_declared && slip.is_some_and(|near| !self.mentions(around, near)),
+            Use::Probe(around) => !is_own && is_declared && slip.is_some_and(|near| !self.mentions(around, 0, near)),
             _ if self.probed.contains(&name) => false,
             Use::Call => true,
             // The plan's own objects often leave out optional fields.
@@ -166,8 +166,9 @@ impl Flow<'_> {
         })
     }
 
-    fn mentions(&mut self, span: Span, word: &str) -> bool {
-        let text = self.source.get(offset(span.lo) as usize..offset(span.hi) as usize).unwrap_or_default();
+    fn mentions(&mut self, span: Span, margin: usize, word: &str) -> bool {
+        let start = self.source.floor_char_boundary((offset(span.lo) as usize).saturating_sub(margin));
+        let text = &self.source[start..self.source.floor_char_boundary(offset(span.hi) as usize + margin)];
         self.spend(text.len() / 16);
         let is_inside = |c: char| c.is_alphanumeric() || c == '_';
         text.match_indices(word)
@@ -183,7 +184,9 @@ impl Flow<'_> {
         let members: Vec<_> = members.into_iter().map(|member| self.texts.get(member).clone()).collect();
         let text = self.texts.get(text).clone();
         self.spend(WORDING);
-        let slip = misspelt(&text, members.iter().map(|member| &**member)).filter(|near| !self.mentions(around, near));
+        // A plan may try both spellings.
+        let slip =
+            misspelt(&text, members.iter().map(|member| &**member)).filter(|near| !self.mentions(around, 80, near));
         let advice = slip.map(|near| format!(" Did you mean {near:?}?")).unwrap_or_default();
         let message = format!("This value is never {text:?}: it is {}.{advice}", self.describe(subject));
         self.problems.add(if slip.is_some() { Severity::Error } else { Severity::Warning }, span.lo, || message);

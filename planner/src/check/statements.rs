@@ -52,7 +52,14 @@ impl<'a> Flow<'a> {
     fn stmt_here(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::Block(block) => self.block(&block.stmts),
-            Stmt::Expr(stmt) => _ = self.expr(&stmt.expr),
+            Stmt::Expr(stmt) => {
+                let value = self.expr(&stmt.expr);
+                // A function of the plan's own that gives no value, not even `undefined`, always throws.
+                if let Some(name) = stmt.expr.as_call().and_then(|call| call.callee.as_expr()?.as_ident()) {
+                    self.reached &=
+                        !(value.is_empty() && self.load(name).any(|case| matches!(case, Case::Function(_))));
+                }
+            }
             Stmt::Decl(decl) => self.decl(decl),
             Stmt::Return(exit) => {
                 let value = exit.arg.as_ref().map_or_else(|| Case::Undefined.into(), |arg| self.expr(arg));

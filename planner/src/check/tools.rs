@@ -18,7 +18,9 @@ pub(crate) struct Tools<'a> {
     spaces: Vec<(&'a Lookup, String)>,
     ids: FxHashMap<*const Lookup, usize>,
     results: FxHashMap<(Span, usize), Value>,
-    pub(crate) used: BTreeSet<usize>,
+    /// The tools that the plan gets hold of, whether or not we see them called.
+    used: BTreeSet<usize>,
+    pub(crate) any_tool_escaped: bool,
     pub(crate) escaped: BTreeSet<usize>,
     /// What is read from unknown values, and so perhaps from a namespace that escaped.
     names_read: FxHashSet<Text>,
@@ -29,7 +31,7 @@ impl<'a> Tools<'a> {
     pub(crate) fn new(catalog: &'a Catalog) -> Self {
         let (ids, results, used, escaped, names_read) = Default::default();
         let spaces = vec![(catalog.root(), String::new())];
-        Self { catalog, spaces, ids, results, used, escaped, names_read, any_name_read: false }
+        Self { catalog, spaces, ids, results, used, escaped, names_read, any_name_read: false, any_tool_escaped: false }
     }
 
     pub(crate) fn root(&mut self, name: &str) -> Option<Value> {
@@ -42,6 +44,7 @@ impl<'a> Tools<'a> {
 
     pub(crate) fn member(&mut self, space: usize, name: &str) -> Option<Value> {
         let member = self.spaces[space].0.get(name)?;
+        self.used.extend(member.tool());
         let mut value: Value = member.tool().map(Case::Tool).into_iter().collect();
         if member.members().next().is_some() {
             let id = *self.ids.entry(member).or_insert(self.spaces.len());
@@ -51,6 +54,15 @@ impl<'a> Tools<'a> {
             value.add(Case::Namespace(id));
         }
         Some(value)
+    }
+
+    /// Code that is not reached has no values, and the list of effects must not rest on a schema being true.
+    pub(crate) fn assume_used(&mut self, name: &str) {
+        (1..self.spaces.len()).for_each(|space| _ = self.member(space, name));
+    }
+
+    pub(crate) fn has_escaped(&self) -> bool {
+        self.any_tool_escaped || !self.escaped.is_empty()
     }
 
     pub(crate) fn members(&mut self, space: usize) -> Value {
@@ -118,7 +130,7 @@ impl<'a> Flow<'a> {
         let (Some(spec), Some(signature)) = (catalog.get(tool), catalog.signature(tool)) else {
             return Value::unknown();
         };
-        self.tools.used.insert(tool);
+        self.makes_effect |= !spec.marks.read_only;
         if is_certain {
             self.check_arguments(spec, signature, arguments);
         }

@@ -85,7 +85,7 @@ impl Case {
     fn may_equal(self, other: Self) -> bool {
         match (self, other) {
             (Self::NumberIs(a), Self::NumberIs(b)) => f64::from_bits(a) == f64::from_bits(b),
-            (Self::StringIs(a), Self::StringIs(b)) => a == b,
+            (Self::StringIs(a), Self::StringIs(b)) | (Self::Builtin(a), Self::Builtin(b)) => a == b,
             (Self::Object(_), Self::Object(_)) => true,
             (a, b) if a.is_opaque() || b.is_opaque() => true,
             (a, b) => a == b || (a.is_string() && b.is_string()) || (a.is_number() && b.is_number()),

@@ -113,14 +113,19 @@ fn reasoning_tags(text: &str) -> Vec<Tag> {
     let mut found: Vec<_> = names
         .flat_map(|(name, opens)| lower.match_indices(name).map(move |(at, _)| (at, at + name.len(), opens)))
         .collect();
-    if found.is_empty() || parses(text) {
+    if found.is_empty() {
+        return Vec::new();
+    }
+    let blocks = blocks(text);
+    // `<think>` also parses, as a type assertion, and so do fences, as template literals.
+    if !text.trim_start().starts_with(['<', '[']) && !blocks.iter().any(|block| block.closed) && parses(text) {
         return Vec::new();
     }
     found.sort_unstable();
     let holds_tag = |block: &Block| {
         found.get(found.partition_point(|tag| tag.0 < block.place.start)).is_some_and(|tag| tag.0 < block.place.end)
     };
-    let scripts: Vec<_> = blocks(text).into_iter().filter(|block| holds_tag(block) && parses(&block.code)).collect();
+    let scripts: Vec<_> = blocks.into_iter().filter(|block| holds_tag(block) && parses(&block.code)).collect();
     let in_script = |at| {
         scripts
             .get(scripts.partition_point(|block| block.place.end <= at))

@@ -3,7 +3,8 @@
 mod fences;
 mod unwrap;
 
-use planscript_syntax::{Options, parse_module};
+use planscript_syntax::{Options, offset, parse_module};
+use swc_common::Spanned;
 use swc_ecma_ast::{Decl, Expr, ModuleItem, Stmt};
 
 use crate::check::has_output;
@@ -90,9 +91,15 @@ pub(crate) fn without_reasoning(text: &str) -> &str {
     fences::answer(text).unwrap_or_default().trim()
 }
 
+/// Whether a `// @continue` comment stands between a script's statements.
 pub(crate) fn asks_to_continue(code: &str) -> bool {
-    code.lines()
-        .any(|line| line.trim().strip_prefix("//").is_some_and(|rest| rest.trim_start().starts_with("@continue")))
+    let marks = code.match_indices("@continue").filter(|&(at, _)| code[..at].trim_end_matches(' ').ends_with("//"));
+    let marks: Vec<_> = marks.map(|(at, _)| at as u32).take(100).collect();
+    let is_free = |items: &[ModuleItem], at| {
+        !items.iter().any(|item| (offset(item.span_lo())..offset(item.span_hi())).contains(at))
+    };
+    !marks.is_empty()
+        && parse_module(code, Options::default(), |items| marks.iter().any(|at| is_free(items, at))).unwrap_or(false)
 }
 
 fn parses(code: &str) -> bool {
@@ -124,7 +131,12 @@ fn role(code: &str) -> Role {
             _ => Role::Fragment,
         }
     };
-    parse_module(&unwrap::script(code), Options::default(), of_tree).unwrap_or(Role::Broken)
+    let is_braced = code.trim().starts_with('{') && code.trim().ends_with('}');
+    parse_module(&unwrap::script(code), Options::default(), of_tree).unwrap_or(if is_braced {
+        Role::Sample
+    } else {
+        Role::Broken
+    })
 }
 
 /// Also true of short prose that happens to parse, such as `Done` or `Plan: none`.

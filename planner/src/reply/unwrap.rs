@@ -56,7 +56,12 @@ fn without_module_syntax(code: &str, items: &[ModuleItem]) -> (String, Option<St
         }
         script += &replacement;
         script.extend(removed.matches('\n'));
-        copied = end + if code[end..].starts_with(' ') { 1 } else { 0 };
+        copied = end + usize::from(code[end..].starts_with(' '));
+        if decl.is_export_default_decl() && !replacement.is_empty() {
+            script += &code[copied..whole.end];
+            script.push(';');
+            copied = whole.end;
+        }
     }
     (script + &code[copied..], entry)
 }
@@ -75,8 +80,10 @@ fn with_output(code: &str, items: &[ModuleItem], exported: Option<&str>) -> Stri
     let entry = exported.or_else(|| {
         let mut unused =
             functions.iter().filter(|(name, arity)| *arity == 0 && never_called(name)).map(|(name, _)| *name);
-        let only_declares = !lead.is_empty() && body.iter().all(|stmt| stmt.is_decl());
-        unused.next().filter(|_| only_declares && unused.next().is_none())
+        let only_declares = body.iter().all(|stmt| stmt.is_decl());
+        // Where there is an output already, an unused function may be a mere leftover.
+        let is_entry = |name: &&str| !lead.is_empty() || matches!(*name, "main" | "run" | "plan");
+        unused.next().filter(|name| only_declares && is_entry(name) && unused.next().is_none())
     });
     match (entry, last.as_expr()) {
         (Some(name), _) if is_function(name) && never_called(name) => format!("{code}\n{lead}{name}();"),
