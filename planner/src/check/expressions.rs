@@ -7,7 +7,7 @@ use swc_ecma_ast::*;
 use super::flow::{Flow, deeper};
 use super::heap::Class;
 use super::members::{Key, Use};
-use super::names::wrapped_target;
+use super::resolve::wrapped_target;
 use super::value::{Case, Value};
 
 impl<'a> Flow<'a> {
@@ -148,7 +148,7 @@ impl<'a> Flow<'a> {
     fn unary(&mut self, unary: &'a UnaryExpr, usage: Use) -> Value {
         match unary.op {
             UnaryOp::Bang => {
-                let value = self.used(&unary.arg, usage.probing(unary.span));
+                let value = self.used(&unary.arg, usage.testing(unary.span));
                 Value::truth(value.any(|case| self.may_be(false, case)), value.any(|case| self.may_be(true, case)))
             }
             UnaryOp::TypeOf => {
@@ -179,7 +179,7 @@ impl<'a> Flow<'a> {
         use BinaryOp::*;
         let BinExpr { span, op, left, right } = binary;
         if matches!(op, LogicalAnd | LogicalOr | NullishCoalescing) {
-            let probe = usage.probing(*span);
+            let probe = if *op == LogicalAnd { usage.testing(*span) } else { usage.probing(*span) };
             let first = self.used(left, probe);
             let (kept, goes_on) = self.short_circuit(*op, &first);
             return kept.or(&self.branch(goes_on, right, if usage == Use::Value { usage } else { probe }));
@@ -192,7 +192,7 @@ impl<'a> Flow<'a> {
         let (a, b) = (self.used(left, side(right)), self.used(right, side(left)));
         match op {
             EqEqEq | NotEqEq | EqEq | NotEq => {
-                let around = if let Use::Probe(around) = usage { around } else { *span };
+                let around = usage.around().unwrap_or(*span);
                 self.check_member(&a, &b, right.span(), around);
                 self.check_member(&b, &a, left.span(), around);
                 let equal = if matches!(op, EqEqEq | NotEqEq) { a.equals(&b) } else { loosely_equal(&a, &b) };

@@ -28,6 +28,8 @@ pub(crate) struct Flow<'a> {
 
     variables: Vec<Value>,
     pub(crate) objects: Vec<Object>,
+    /// So many objects, at the start, stand for inputs and earlier variables.
+    pub(crate) given_objects: usize,
     pub(crate) sites: FxHashMap<Site, usize>,
     pub(crate) functions: Vec<Closure<'a>>,
     pub(crate) function_places: FxHashMap<BytePos, usize>,
@@ -76,6 +78,7 @@ impl<'a> Flow<'a> {
             texts: Texts::default(),
             variables: names.declared.iter().map(|declared| start(declared.starts_undefined())).collect(),
             objects: Vec::new(),
+            given_objects: 0,
             sites: FxHashMap::default(),
             functions: Vec::new(),
             function_places: FxHashMap::default(),
@@ -108,6 +111,7 @@ impl<'a> Flow<'a> {
                 Value::unknown()
             });
         }
+        self.given_objects = self.objects.len();
         self.allow_for_earlier_functions();
     }
 

@@ -23,11 +23,22 @@ pub(crate) enum Use {
     Call,
     /// It asks whether there is one, within this expression.
     Probe(Span),
+    /// It takes the value for a yes or no, within this expression.
+    Flag(Span),
 }
 
 impl Use {
+    /// The outermost expression that asks about the value.
+    pub(crate) fn around(self) -> Option<Span> {
+        if let Self::Probe(span) | Self::Flag(span) = self { Some(span) } else { None }
+    }
+
     pub(crate) fn probing(self, span: Span) -> Self {
-        if matches!(self, Self::Probe(_)) { self } else { Self::Probe(span) }
+        Self::Probe(self.around().unwrap_or(span))
+    }
+
+    pub(crate) fn testing(self, span: Span) -> Self {
+        if self.around().is_some() { self } else { Self::Flag(span) }
     }
 }
 

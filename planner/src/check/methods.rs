@@ -123,6 +123,17 @@ impl<'a> Flow<'a> {
                 let flat = self.flattened(&elements);
                 like_this(self, &flat)
             }
+            // At a depth that we do not know, any level may show.
+            "flat" => {
+                let mut levels = elements;
+                while self.has_budget() {
+                    let next = self.flattened(&levels);
+                    if !levels.join(&next) {
+                        break;
+                    }
+                }
+                like_this(self, &levels)
+            }
             "push" | "unshift" => {
                 self.add_elements(id, &args.from(0));
                 number

@@ -1,6 +1,6 @@
 //! Reads a plan against the tools' schemas, without running it.
 //!
-//! `names` resolves variables, `flow` finds what each may hold, and `fit` and `reports` turn that into problems.
+//! `resolve` ties names to variables, `flow` finds what each may hold, and `fit` and `reports` turn that into problems.
 //! Something is an error only if none of the values that may arrive there would do.
 
 mod builtins;
@@ -17,6 +17,7 @@ mod names;
 mod nearest;
 mod problems;
 mod reports;
+mod resolve;
 mod statements;
 mod tools;
 mod value;
@@ -126,7 +127,7 @@ pub fn check(unit: &Unit, environment: &Environment) -> Report {
 
 fn analyse(source: &str, body: &[Stmt], environment: &Environment) -> Report {
     let mut problems = Problems::default();
-    let names = names::resolve(body.iter(), &mut problems);
+    let names = resolve::resolve(body.iter(), &mut problems);
     let mut flow = Flow::new(source, environment, &names);
     flow.bind_free_names(&mut problems);
     if flow.settle(body) {
@@ -166,5 +167,5 @@ fn missing_output(ty: Option<&Type>, outcome: Outcome) -> Option<String> {
 
 /// Whether a script has a top-level `return` of a value, or sets `result`.
 pub(crate) fn has_output(body: &[&Stmt]) -> bool {
-    names::resolve(body.iter().copied(), &mut Problems::default()).has_output()
+    resolve::resolve(body.iter().copied(), &mut Problems::default()).has_output()
 }

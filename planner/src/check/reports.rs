@@ -13,6 +13,8 @@ use super::value::{Case, Text, Value};
 
 /// What wording one problem costs, in the units of the budget.
 const WORDING: usize = 200;
+/// A tool that fails throws, so a plan that also looks for these loses nothing.
+const FAILURE_FLAGS: [&str; 5] = ["error", "errors", "isError", "failed", "err"];
 /// Globals to offer for a misspelt name.
 const COMMON_GLOBALS: [&str; 12] =
     ["Array", "Date", "JSON", "Map", "Math", "Number", "Object", "Promise", "String", "console", "result", "undefined"];
@@ -76,14 +78,17 @@ impl Flow<'_> {
         let is_promise = self.are_all(&present, Class::Promise);
         let is_error = match usage {
             _ if is_promise && !matches!(usage, Use::Probe(_)) => true,
+            Use::Flag(_) if self.is_invented_flag(&present, &text) => true,
             // Asking for a field is no mistake, unless it is a slip for one that the plan does not also try.
-            Use::Probe(around) => !is_own && is_declared && slip.is_some_and(|near| !self.mentions(around, 0, near)),
+            Use::Probe(around) | Use::Flag(around) => {
+                !is_own && is_declared && slip.is_some_and(|near| self.mentions(around, 0, near) == 0)
+            }
             _ if self.probed.contains(&name) => false,
             Use::Call => true,
             // The plan's own objects often leave out optional fields.
             Use::Value => !is_own || slip.is_some(),
         };
-        if !is_error && matches!(usage, Use::Probe(_)) {
+        if !is_error && usage.around().is_some() {
             self.probe(name);
         }
         if is_error || is_declared || is_promise || slip.is_some() || !self.probed.contains(&name) {
@@ -91,6 +96,16 @@ impl Flow<'_> {
             self.problems.add(if is_error { Severity::Error } else { Severity::Warning }, span.lo, || message);
         }
         is_error
+    }
+
+    /// A plan that tests a field and then uses it is probing. One that only tests it, as in `if (ticket.urgent)`,
+    /// would quietly take the wrong branch.
+    fn is_invented_flag(&mut self, receiver: &Value, name: &str) -> bool {
+        let is_result =
+            |case| matches!(case, Case::Object(id) if id >= self.given_objects && self.objects[id].source.is_some());
+        receiver.cases().all(is_result)
+            && !FAILURE_FLAGS.contains(&name)
+            && self.mentions(Span::default(), self.source.len(), name) == 1
     }
 
     fn missing_member(&mut self, receiver: &Value, name: &str, known: &[&str]) -> String {
@@ -166,13 +181,15 @@ impl Flow<'_> {
         })
     }
 
-    fn mentions(&mut self, span: Span, margin: usize, word: &str) -> bool {
+    /// How often a word stands in the source, in `span` and so many bytes around it.
+    fn mentions(&mut self, span: Span, margin: usize, word: &str) -> usize {
         let start = self.source.floor_char_boundary((offset(span.lo) as usize).saturating_sub(margin));
         let text = &self.source[start..self.source.floor_char_boundary(offset(span.hi) as usize + margin)];
         self.spend(text.len() / 16);
         let is_inside = |c: char| c.is_alphanumeric() || c == '_';
         text.match_indices(word)
-            .any(|(at, _)| !text[..at].ends_with(is_inside) && !text[at + word.len()..].starts_with(is_inside))
+            .filter(|&(at, _)| !text[..at].ends_with(is_inside) && !text[at + word.len()..].starts_with(is_inside))
+            .count()
     }
 
     /// A comparison of a schema's enum with a string that is not in it.
@@ -186,7 +203,7 @@ impl Flow<'_> {
         self.spend(WORDING);
         // A plan may try both spellings.
         let slip =
-            misspelt(&text, members.iter().map(|member| &**member)).filter(|near| !self.mentions(around, 80, near));
+            misspelt(&text, members.iter().map(|member| &**member)).filter(|near| self.mentions(around, 80, near) == 0);
         let advice = slip.map(|near| format!(" Did you mean {near:?}?")).unwrap_or_default();
         let message = format!("This value is never {text:?}: it is {}.{advice}", self.describe(subject));
         self.problems.add(if slip.is_some() { Severity::Error } else { Severity::Warning }, span.lo, || message);

@@ -34,7 +34,7 @@ impl<'a> Flow<'a> {
 
     /// Whether a condition may hold, and whether it may fail.
     pub(crate) fn test(&mut self, test: &'a Expr) -> (bool, bool) {
-        let value = self.used(test, Use::Probe(test.span()));
+        let value = self.used(test, Use::Flag(test.span()));
         (value.any(|case| self.may_be(true, case)), value.any(|case| self.may_be(false, case)))
     }
 

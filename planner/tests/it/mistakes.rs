@@ -45,6 +45,7 @@ fn inputs_have_shapes() {
         ["user.»nam; // `name`", "»users; // `user`", "if (!dryRun) user.name.»getTime(); // string"],
     );
     assert_eq!(checked_in(&environment, "user.since.getTime()").problems, []);
+    assert!(checked_in(&environment, "if (user.admin) return 1").passes());
 }
 
 #[test]
