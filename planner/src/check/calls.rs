@@ -253,6 +253,7 @@ impl<'a> Flow<'a> {
     }
 
     fn invoke(&mut self, id: usize, receiver: &Value, arguments: &Arguments) -> Value {
+        self.spend(self.functions[id].parameters.len() + arguments.fixed.iter().map(Value::len).sum::<usize>());
         let function = &mut self.functions[id];
         let mut grew = !replace(&mut function.called, true);
         for (index, (parameter, known)) in function.parameters.iter().zip(&mut function.arguments).enumerate() {

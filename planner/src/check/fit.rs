@@ -96,7 +96,8 @@ impl Flow<'_> {
                 if let Some(Case::Object(id)) = value.single() {
                     for index in 0..self.objects[id].fields.len() {
                         let Some((&name, field)) = self.objects[id].fields.get_index(index) else { break };
-                        if matches!(field.single(), Some(Case::NumberIs(_))) {
+                        let is_listed = spec.input.json()["properties"].get(&**self.texts.get(name)).is_some();
+                        if is_listed && matches!(field.single(), Some(Case::NumberIs(_))) {
                             let (name, field) = (self.texts.get(name).clone(), field.clone());
                             self.check_bounds(spec, &name, &field, whole.field(&name).at);
                         }
@@ -167,7 +168,7 @@ impl Flow<'_> {
         let variants = ty.variants();
         for case in value.cases() {
             for variant in &variants {
-                let misfits = if self.spend(2) { self.case_misfits(case, variant, part) } else { Some(Vec::new()) };
+                let misfits = if self.spend(8) { self.case_misfits(case, variant, part) } else { Some(Vec::new()) };
                 match misfits {
                     Some(misfits) if misfits.is_empty() => return misfits,
                     Some(misfits) if closest.as_ref().is_none_or(|known| weight(&misfits) < weight(known)) => {
@@ -291,6 +292,9 @@ impl Flow<'_> {
             }
         }
         for (name, field) in shape.fields.iter().filter(|(name, _)| !meant.contains(&name.as_str())) {
+            if !self.has_budget() {
+                break;
+            }
             let key = self.texts.intern(name);
             if field.required || self.objects[id].fields.contains_key(&key) {
                 // Under keys that we do not know, anything may stand.

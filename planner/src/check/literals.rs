@@ -67,11 +67,15 @@ impl<'a> Flow<'a> {
     pub(crate) fn object_literal(&mut self, object: &'a ObjectLit) -> Value {
         let (mut draft, mut complete) = (Draft::default(), true);
         for entry in &object.props {
+            if !self.has_budget() {
+                return Value::NONE;
+            }
             let property = match entry {
                 PropOrSpread::Spread(spread) => {
                     let value = self.expr(&spread.expr);
                     self.check_awaited(&value, spread.expr.span());
                     complete &= !value.is_empty();
+                    self.spend(draft.fields.len() / 4);
                     draft.overlay(self.spread(&value));
                     continue;
                 }
@@ -133,11 +137,12 @@ impl<'a> Flow<'a> {
         let mut having = rustc_hash::FxHashMap::<Text, usize>::default();
         for case in value.cases() {
             match case {
+                _ if !self.has_budget() => break,
                 Case::Object(id) if self.objects[id].class == Class::Plain => {
                     for index in 0..self.objects[id].fields.len() {
                         let Some((&name, _)) = self.objects[id].fields.get_index(index) else { break };
                         let field = self.own_field(id, name).unwrap_or_default();
-                        self.spend(field.len());
+                        self.spend(4 + field.len());
                         copy.fields.entry(name).or_default().join(&field);
                         *having.entry(name).or_default() += 1;
                     }

@@ -67,7 +67,7 @@ impl Flow<'_> {
             return false;
         }
         let known = self.member_names(&present);
-        self.spend(WORDING + known.len() * 4);
+        self.spend(WORDING + known.len() * 16);
         let known: Vec<_> = known.iter().map(String::as_str).collect();
         let slip = misspelt(&text, known.iter().copied());
         let is_own = present.any(|case| matches!(case, Case::Object(id) if self.objects[id].class == Class::Plain && self.objects[id].source.is_none()));

@@ -220,7 +220,7 @@ impl<'a> Flow<'a> {
     }
 
     pub(crate) fn bind_object(&mut self, pattern: &'a ObjectPat, value: &Value) {
-        let mut taken = Vec::new();
+        let mut taken = rustc_hash::FxHashSet::default();
         for property in &pattern.props {
             let usage = |has_default, span: Span| if has_default { Use::Probe(span) } else { Use::Value };
             match property {

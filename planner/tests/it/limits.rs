@@ -35,6 +35,19 @@ fn a_script_that_is_too_much_still_has_its_names_and_effects_listed() {
 }
 
 #[test]
+fn wide_scripts_reach_the_bound_rather_than_run_on() {
+    let fields = repeated(20_000, |n| format!("k{n}: 1,"));
+    let sources = [
+        format!("function f({}) {{}} {}", repeated(20_000, |n| format!("a{n},")), "f();".repeat(20_000)),
+        format!("const o = {{ {fields} }}; return {{ {} }}", "...o,".repeat(20_000)),
+        format!("shop.getOrder({{ {fields} }})"),
+    ];
+    for source in sources {
+        assert!(checked(&source).problems[0].message.contains("too large"), "{}", &source[..40]);
+    }
+}
+
+#[test]
 fn a_flood_of_mistakes_is_cut_short() {
     assert_eq!(checked(&repeated(5000, |n| format!("missing{n};"))).problems.len(), 100);
 }
