@@ -66,7 +66,7 @@ impl FromStr for Flags {
             Self::from_letter(letter)
                 .filter(|&flag| !flags.contains(flag) && !(flags | flag).contains(Self::UNICODE | Self::UNICODE_SETS))
                 .map(|flag| flags | flag)
-                .ok_or(Error { message: "Invalid flags", offset })
+                .ok_or(Error { message: "Invalid flags", offset, wasted: 0 })
         })
     }
 }

@@ -46,15 +46,15 @@ pub struct Regex {
 impl Regex {
     /// Compiles a pattern given as UTF-16.
     pub fn new(pattern: &[u16], flags: Flags) -> Result<Self, Error> {
-        let tree = parse::parse(pattern, flags)?;
+        let tree = parse::parse(pattern, flags, parse::Goal::Compile)?;
         let program = compile::compile(&tree, flags.has_code_points());
         let search = search::Search::new(&program);
         Ok(Self { program, search, flags, groups: tree.groups as usize, names: tree.names, weight: tree.weight })
     }
 
-    /// Reports what [`Regex::new`] would, without compiling.
+    /// Finds any syntax error, at less cost than [`Regex::new`]. That may still refuse a pattern for its vast sets.
     pub fn check(pattern: &[u16], flags: Flags) -> Result<(), Error> {
-        parse::parse(pattern, flags).map(drop)
+        parse::parse(pattern, flags, parse::Goal::Check).map(drop)
     }
 
     /// The flags it was compiled with.
@@ -185,4 +185,6 @@ pub struct Error {
     pub message: &'static str,
     /// The place, in UTF-16 units from the start of the pattern or the flags.
     pub offset: usize,
+    /// The work done before the refusal, in the units of [`Regex::size`].
+    pub wasted: usize,
 }

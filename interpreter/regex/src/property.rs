@@ -8,21 +8,21 @@ use icu_properties::{
 
 use crate::set::{CharSet, ClassSet, MAX_CHAR};
 
-/// A property of characters, written `name` or `name=value`.
-pub(crate) fn of_chars(text: &str) -> Option<CharSet> {
+/// A property of characters, written `name` or `name=value`. Only its first `most` ranges are listed.
+pub(crate) fn of_chars(text: &str, most: usize) -> Option<CharSet> {
     // ICU also knows scripts that no character has, and JavaScript does not.
     let script = |name| PropertyParser::<Script>::new().get_strict(name);
     let inhabited = |set: CharSet| (!set.ranges().is_empty()).then_some(set);
     match text.split_once('=') {
-        Some(("General_Category" | "gc", value)) => category(value),
+        Some(("General_Category" | "gc", value)) => category(value, most),
         Some(("Script" | "sc", value)) => {
-            inhabited(CodePointMapData::<Script>::new().iter_ranges_for_value(script(value)?).collect())
+            inhabited(CodePointMapData::<Script>::new().iter_ranges_for_value(script(value)?).take(most).collect())
         }
         Some(("Script_Extensions" | "scx", value)) => {
-            inhabited(ScriptWithExtensions::new().get_script_extensions_ranges(script(value)?).collect())
+            inhabited(ScriptWithExtensions::new().get_script_extensions_ranges(script(value)?).take(most).collect())
         }
         Some(_) => None,
-        None => category(text).or_else(|| binary(text)),
+        None => category(text, most).or_else(|| binary(text, most)),
     }
 }
 
@@ -43,18 +43,18 @@ pub(crate) fn of_strings(name: &str) -> Option<ClassSet> {
     })
 }
 
-fn category(name: &str) -> Option<CharSet> {
+fn category(name: &str, most: usize) -> Option<CharSet> {
     let group = PropertyParser::<GeneralCategoryGroup>::new().get_strict(name)?;
-    Some(CodePointMapData::<GeneralCategory>::new().iter_ranges_for_group(group).collect())
+    Some(CodePointMapData::<GeneralCategory>::new().iter_ranges_for_group(group).take(most).collect())
 }
 
-fn binary(name: &str) -> Option<CharSet> {
+fn binary(name: &str, most: usize) -> Option<CharSet> {
     match name {
         "Any" => Some(CharSet::new([(0, MAX_CHAR)])),
         "ASCII" => Some(CharSet::new([(0, 0x7F)])),
-        "Assigned" => Some(category("Cn")?.complement()),
-        "space" => binary("White_Space"),
-        _ => Some(CodePointSetData::new_for_ecma262(name.as_bytes())?.iter_ranges().collect()),
+        "Assigned" => Some(category("Cn", most)?.complement()),
+        "space" => binary("White_Space", most),
+        _ => Some(CodePointSetData::new_for_ecma262(name.as_bytes())?.iter_ranges().take(most).collect()),
     }
 }
 

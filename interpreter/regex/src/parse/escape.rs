@@ -5,7 +5,7 @@ use icu_properties::{
     props::{IdContinue, IdStart},
 };
 
-use super::{Parser, Result, Target};
+use super::{Goal, Parser, Result, Target};
 use crate::{
     Flags, property,
     set::{CharSet, ClassSet, DIGITS, MAX_CHAR, SPACES, WORD},
@@ -65,7 +65,7 @@ impl Parser<'_> {
         let set = self.attempt(|parser| {
             let name = parser.property_name()?;
             let has_strings = parser.flags.contains(Flags::UNICODE_SETS) && !negated;
-            property::of_chars(&name)
+            property::of_chars(&name, if parser.goal == Goal::Check { 1 } else { usize::MAX })
                 .map(ClassSet::from)
                 .or_else(|| has_strings.then(|| property::of_strings(&name))?)
         });

@@ -24,8 +24,17 @@ const TOO_LARGE: &str = "Regular expression too large";
 
 type Result<T> = std::result::Result<T, Error>;
 
-pub(crate) fn parse(pattern: &[u16], flags: Flags) -> Result<Tree> {
-    let mut parser = Parser { pattern, flags, strict: flags.has_code_points(), groups: 1, ..Parser::default() };
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Goal {
+    #[default]
+    Compile,
+    /// The tree is thrown away, so its sets need not be right: no Unicode table is walked for them.
+    Check,
+}
+
+pub(crate) fn parse(pattern: &[u16], flags: Flags, goal: Goal) -> Result<Tree> {
+    let flags = if goal == Goal::Check { flags.without(Flags::IGNORE_CASE) } else { flags };
+    let mut parser = Parser { pattern, flags, goal, strict: flags.has_code_points(), groups: 1, ..Parser::default() };
     if pattern.len() > MAX_LENGTH {
         return parser.fail(TOO_LARGE);
     }
@@ -43,6 +52,7 @@ pub(crate) fn parse(pattern: &[u16], flags: Flags) -> Result<Tree> {
 struct Parser<'a> {
     pattern: &'a [u16],
     at: usize,
+    goal: Goal,
     /// Those in force here, as modifiers change them.
     flags: Flags,
     /// Whether `u` or `v` is set.
@@ -269,7 +279,7 @@ impl Parser<'_> {
         let groups = match target {
             Target::Number(group) => vec![group],
             Target::Name { name, at } => {
-                let missing = Error { message: "Invalid named capture referenced", offset: at };
+                let missing = Error { offset: at, ..self.error("Invalid named capture referenced") };
                 self.names[*self.name_indexes.get(&name).ok_or(missing)?].groups.clone()
             }
         };
@@ -298,7 +308,11 @@ impl Parser<'_> {
     }
 
     fn fail<T>(&self, message: &'static str) -> Result<T> {
-        Err(Error { message, offset: self.at })
+        Err(self.error(message))
+    }
+
+    fn error(&self, message: &'static str) -> Error {
+        Error { message, offset: self.at, wasted: 8 * self.weight + 32 * self.at }
     }
 
     /// Consumes nothing unless `parse` succeeds.

@@ -1,5 +1,6 @@
 //! Generated patterns match as they do in regress, an independent engine.
 
+use planscript_regex::Regex;
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 
 use crate::{compile, find, units};
@@ -70,7 +71,9 @@ proptest! {
         pattern in r"[\\\\()\[\]{}|?*+^$<>=!:,&a-dkpqux0-2-]{0,10}",
         flags in select(&["", "i", "u", "iv"][..]),
     ) {
-        match compile(&pattern, flags) {
+        let compiled = compile(&pattern, flags);
+        prop_assert_eq!(Regex::check(&units(&pattern), flags.parse().unwrap()).is_ok(), compiled.is_ok());
+        match compiled {
             Ok(regex) => drop(find(&regex, &units("ab-1k"), 0)),
             Err(error) => prop_assert!(error.offset <= pattern.len()),
         }
