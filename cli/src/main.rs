@@ -1,1 +1,91 @@
-fn main() {}
+//! The planscript command line. It reads arguments and files, and shows results; the library does the rest.
+
+mod args;
+mod commands;
+mod context;
+mod eval;
+mod files;
+mod refusal;
+mod terminal;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::args::{Cli, Command};
+use crate::commands::{advance, inspect, manage, offer, start, worker};
+use crate::context::Context;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// How a command ended. Wrong usage is 2.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    Waiting = 3,
+    Interrupted = 130,
+}
+
+fn main() -> ExitCode {
+    // Before the arguments, which have defaults in the environment, and before there are other threads.
+    let environment = files::load_dotenv();
+    let Cli { command, global } = Cli::parse();
+    let mut builder = match command {
+        Command::Worker(_) => tokio::runtime::Builder::new_multi_thread(),
+        _ => tokio::runtime::Builder::new_current_thread(),
+    };
+    let tasks = match builder.enable_all().build() {
+        Ok(tasks) => tasks,
+        Err(error) => {
+            eprintln!("error: cannot start: {error}");
+            return ExitCode::FAILURE;
+        }
+    };
+    let exit = tasks.block_on(async {
+        let mut context = Context::new(global);
+        let outcome = async { environment.and(Ok(&mut context))?.carry_out(&command).await }.await;
+        let exit = match outcome {
+            Ok(exit) => exit,
+            Err(error) => refusal::report(&context, &command, &error).await,
+        };
+        context.close().await;
+        if context.screen.lost_output() { Exit::Failed } else { exit }
+    });
+    tasks.shutdown_background();
+    ExitCode::from(exit as u8)
+}
+
+impl Context {
+    async fn carry_out(&mut self, command: &Command) -> Result<Exit> {
+        self.load_config()?;
+        match command {
+            Command::Ask(args) => start::ask(self, args).await,
+            Command::Plan(args) => start::plan(self, args).await,
+            Command::Run(args) => start::run(self, args).await,
+            Command::Check(args) => start::check(self, args).await,
+            Command::Approve(args) => advance::approve(self, args).await,
+            Command::Deny(args) => advance::deny(self, args).await,
+            Command::Answer(args) => advance::answer(self, args).await,
+            Command::Send(args) => advance::send(self, args).await,
+            Command::Resume(args) => advance::resume(self, args).await,
+            Command::Fork(args) => advance::fork(self, args).await,
+            Command::Worker(args) => worker::work(self, args).await,
+            Command::Runs(args) => inspect::runs(self, args).await,
+            Command::Show(args) => inspect::show(self, args).await,
+            Command::Trace(args) => inspect::trace(self, args).await,
+            Command::Replay(args) => inspect::replay(self, args).await,
+            Command::Pause(args) => manage::pause(self, args).await,
+            Command::Cancel(args) => manage::cancel(self, args).await,
+            Command::Export(args) => manage::export(self, args).await,
+            Command::Import(args) => manage::import(self, args).await,
+            Command::Delete(args) => manage::delete(self, args).await,
+            Command::Prune(args) => manage::prune(self, args).await,
+            Command::Tools => offer::tools(self).await,
+            Command::Models(args) => offer::models(self, args).await,
+            Command::Eval(args) => eval::evaluate(self, args).await,
+        }
+    }
+}

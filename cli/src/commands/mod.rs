@@ -1,0 +1,8 @@
+//! The commands, grouped by what they do to runs.
+
+pub mod advance;
+pub mod inspect;
+pub mod manage;
+pub mod offer;
+pub mod start;
+pub mod worker;

@@ -1,0 +1,11 @@
+//! The binary, as real processes on real SQLite, with a tool server and a model on loopback.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod approvals;
+mod bad_input;
+mod crashes;
+mod history;
+mod planning;
+mod sandbox;
+#[cfg(unix)]
+mod terminal;

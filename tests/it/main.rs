@@ -1,0 +1,8 @@
+//! The library, through its public interface.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod agents;
+mod configuration;
+mod follow_ups;
+mod reloading;
+mod shop;
