@@ -127,16 +127,22 @@ pub type Reply = Result<Data, Rejection>;
 pub type CallId = u64;
 
 /// Something that the script asks of its host.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
     Call(Call),
     /// Deliver `id` at the time `due`. Timers that are due together must be delivered by `due`, then by `id`.
-    Timer { id: CallId, due: i64, position: Option<Position> },
+    Timer {
+        id: CallId,
+        due: i64,
+        position: Option<Position>,
+    },
     /// The script no longer waits for this timer.
-    CancelTimer { id: CallId },
+    CancelTimer {
+        id: CallId,
+    },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     pub id: CallId,
     /// An index into [`Setup::tools`].
@@ -157,7 +163,7 @@ pub struct Position {
 }
 
 /// Why [`Machine::run`](crate::Machine::run) came back.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Stop {
     /// It has computed for a millisecond or so and has more to do. The next `run` may take long, as one built-in
     /// can spend the whole budget, so an asynchronous host makes it on a thread that may block.
@@ -177,6 +183,12 @@ pub struct Failure {
     pub message: String,
     /// Where the error was made, then the calls that led there.
     pub stack: Vec<StackFrame>,
+}
+
+impl Failure {
+    pub(crate) fn internal() -> Self {
+        Self { name: "InternalError".into(), message: "The state of the run is inconsistent".into(), stack: Vec::new() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

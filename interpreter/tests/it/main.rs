@@ -1,0 +1,5 @@
+//! The interpreter through its public interface.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod cases;
+mod host;
