@@ -82,7 +82,7 @@ fn keys_in(vm: &mut Vm, args: &Args) -> Result {
     let mut next = args.get(0).as_object();
     // No built-in has an enumerable property.
     while let Some(object) = next.filter(|object| !object.is_built_in()) {
-        vm.inspectable(object)?;
+        vm.listable(object)?;
         holders.push(vm.heap.own_keys(object));
         next = vm.heap.prototype(object).as_object();
     }

@@ -253,7 +253,7 @@ impl<'p> Slow<'_, 'p> {
         let (values, constructs) = (self.list(&call.args)?, matches!(call.callee, Callee::New { .. }));
         let vm = self.at(self.at);
         if vm.is_unknown(function) {
-            return vm.call_unknown(&values);
+            return Err(Abrupt::UNKNOWN);
         }
         if !(if constructs { vm.is_constructor(function) } else { vm.heap.is_callable(function) }) {
             let kind = if constructs { "constructor" } else { "function" };

@@ -49,6 +49,16 @@ impl Heap {
         property(*data.slots.get(slot)?, attrs)
     }
 
+    /// Roughly what a list of the object's keys takes.
+    pub fn list_bytes(&self, object: Obj) -> usize {
+        let elements = match &self.object(object).kind {
+            Kind::Array(items) => items.len(),
+            Kind::Boxed(inner) => inner.as_string().map_or(0, |string| self.string_length(string)),
+            _ => 0,
+        };
+        elements * 48
+    }
+
     /// The object's keys in JavaScript's order, without private names.
     pub fn own_keys(&mut self, object: Obj) -> Vec<(Key, Attrs)> {
         let data = self.object(object);

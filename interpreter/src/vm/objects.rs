@@ -22,6 +22,12 @@ impl Vm<'_> {
         if matches!(self.heap.object(object).kind, Kind::Unknown) { Err(Abrupt::UNKNOWN) } else { Ok(()) }
     }
 
+    /// [`Vm::inspectable`], before listing its keys, which can take far more memory than it does.
+    pub fn listable(&mut self, object: Obj) -> Result<()> {
+        self.reserve(self.heap.list_bytes(object))?;
+        self.inspectable(object)
+    }
+
     /// An own or inherited property of any value, and the object that has it.
     fn find(&mut self, target: Value, key: Key) -> Result<Option<(Obj, Property)>> {
         let mut holder = self.heap.first_holder(target);
@@ -47,7 +53,7 @@ impl Vm<'_> {
     /// All own keys in JavaScript's order, symbols too.
     pub fn own_keys(&mut self, object: Obj) -> Result<Vec<Key>> {
         let list = |vm: &mut Self| {
-            vm.inspectable(object)?;
+            vm.listable(object)?;
             Ok(vm.heap.own_keys(object).into_iter().map(|(key, _)| key.value()).collect())
         };
         Ok(self.once_list(list)?.into_iter().map(Key::restore).collect())

@@ -137,6 +137,11 @@ impl Vm<'_> {
         }
     }
 
+    /// For a scout: tells the host of a call that may or may not be made.
+    pub fn may_call_tool(&mut self, tool: u32) {
+        self.state.requests.push(Request::Call(Call { id: 0, tool: tool as usize, args: String::new(), position: None }));
+    }
+
     /// For a scout: lets every call whose result has not arrived give "unknown".
     /// False if there is none.
     pub fn assume_results(&mut self) -> bool {
