@@ -5,7 +5,10 @@ mod generator;
 mod inspect;
 mod intrinsics;
 mod json;
+mod regexp;
 mod sort;
+mod string;
+mod uri;
 
 pub(crate) use array_loop::ArrayLoop;
 pub(crate) use inspect::{preview, shape};
@@ -15,7 +18,9 @@ use crate::realm::Builder;
 
 /// What built-ins keep to save work. It is never saved.
 #[derive(Default)]
-pub(crate) struct Caches {}
+pub(crate) struct Caches {
+    regexps: regexp::RegExps,
+}
 
 pub(crate) fn install(realm: &mut Builder) {
     intrinsics::install(realm);
@@ -23,6 +28,10 @@ pub(crate) fn install(realm: &mut Builder) {
     array_loop::install(realm);
 
     sort::install(realm);
+
+    string::install(realm);
+    regexp::install(realm);
+    uri::install(realm);
 
     generator::install(realm);
 

@@ -234,7 +234,8 @@ impl Heap {
         match self.items_mut(target).and_then(|items| items.get_mut(index as usize)) {
             Some(item) => *item = value,
             None => {
-                return index != u32::MAX && target.as_object().is_some_and(|o| self.store(o, Key::index(index), value));
+                return index != u32::MAX
+                    && target.as_object().is_some_and(|o| self.store(o, Key::index(index), value));
             }
         }
         true

@@ -117,6 +117,7 @@ pub(crate) mod proto {
         RANGE_ERROR "RangeError"
         REFERENCE_ERROR "ReferenceError"
         REGEXP "RegExp"
+        REGEXP_ITERATOR "RegExp String Iterator"
         SET "Set"
         SET_ITERATOR "Set Iterator"
         STRING "String"

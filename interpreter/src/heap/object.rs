@@ -92,6 +92,7 @@ pub(crate) enum Class {
     Map,
     MapIterator,
     RegExp,
+    RegExpIterator,
     Set,
     SetIterator,
     StringIterator,
