@@ -22,7 +22,9 @@ mod statements;
 mod tools;
 mod value;
 
-use planscript_interpreter::Unit;
+use std::sync::Arc;
+
+use planscript_interpreter::{Data, Limits, Machine, Setup, Unit};
 use planscript_syntax::{Diagnostic, Options, Severity, parse};
 use planscript_tools::{Catalog, ToolKind, Type};
 use serde::{Deserialize, Serialize};
@@ -121,8 +123,23 @@ pub struct Effect {
 /// Finds a script's mistakes and the effects that it can make. It calls no tool and runs no code.
 pub fn check(unit: &Unit, environment: &Environment) -> Report {
     let options = Options { max_bytes: environment.max_bytes, typescript_first: unit.name.ends_with(".ts") };
-    parse(&unit.source, options, |body| analyse(&unit.source, body, environment))
-        .unwrap_or_else(|problems| Report { problems, ..Report::default() })
+    let mut report = parse(&unit.source, options, |body| analyse(&unit.source, body, environment))
+        .unwrap_or_else(|problems| Report { problems, ..Report::default() });
+    if report.passes() {
+        report.problems.extend(refusals(unit, environment));
+        report.problems.sort_by_key(|problem| (problem.line, problem.column));
+    }
+    report
+}
+
+/// Why the interpreter would not start the script.
+fn refusals(unit: &Unit, environment: &Environment) -> Vec<Diagnostic> {
+    let inputs: serde_json::Value = environment.variables.iter().map(|binding| (&binding.name, ())).collect();
+    let limits = Limits { source_bytes: environment.max_bytes, ..Limits::default() };
+    match Machine::new(Arc::new(Setup { inputs: Data::new(inputs.to_string()), limits, ..Setup::default() })) {
+        Ok(mut machine) => machine.start(unit).err().unwrap_or_default(),
+        Err(error) => vec![Diagnostic::error(&unit.source, 0, error.to_string())],
+    }
 }
 
 fn analyse(source: &str, body: &[Stmt], environment: &Environment) -> Report {
