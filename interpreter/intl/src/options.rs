@@ -59,7 +59,8 @@ impl Options {
         self
     }
 
-    pub(crate) fn get(&self, name: &str) -> Option<&Setting> {
+    /// The value of an option, if it is given.
+    pub fn get(&self, name: &str) -> Option<&Setting> {
         self.0.iter().find(|(key, _)| *key == name).map(|(_, value)| value)
     }
 

@@ -1,14 +1,20 @@
 //! The built-ins, one module for each global or family of them.
 
 mod array_loop;
+mod date;
 mod generator;
 mod inspect;
+mod intl;
 mod intrinsics;
 mod json;
+mod math;
+mod number;
 mod regexp;
 mod sort;
 mod string;
 mod uri;
+mod url;
+mod web;
 
 pub(crate) use array_loop::ArrayLoop;
 pub(crate) use inspect::{preview, shape};
@@ -28,6 +34,12 @@ pub(crate) fn install(realm: &mut Builder) {
     array_loop::install(realm);
 
     sort::install(realm);
+    number::install(realm);
+    math::install(realm);
+    date::install(realm);
+    intl::install(realm);
+    url::install(realm);
+    web::install(realm);
 
     string::install(realm);
     regexp::install(realm);

@@ -145,9 +145,18 @@ impl Target<'_> {
     }
 
     pub fn method(&mut self, name: &'static str, length: u32, function: NativeFn) -> &mut Self {
+        self.method_with(name, length, function, Attrs::HIDDEN)
+    }
+
+    pub fn method_with(&mut self, name: &'static str, length: u32, function: NativeFn, attrs: Attrs) -> &mut Self {
         let kind = self.builder.native(name, function, false);
         let function = self.builder.function(name, length, kind);
-        self.value(name, function, Attrs::HIDDEN)
+        self.value(name, function, attrs)
+    }
+
+    /// The value of a property that the object has been given.
+    pub fn member(&self, name: &str) -> Value {
+        self.builder.0.fixed.own_member(self.object, name).unwrap_or_default()
     }
 
     /// A method that is the function `script` of a library that has been added.
@@ -161,8 +170,7 @@ impl Target<'_> {
 
     /// Another name for a method that the object has.
     pub fn alias(&mut self, name: &str, method: &str) -> &mut Self {
-        let function = self.builder.0.fixed.own_member(self.object, method).unwrap_or_default();
-        self.value(name, function, Attrs::HIDDEN)
+        self.value(name, self.member(method), Attrs::HIDDEN)
     }
 
     pub fn getter(&mut self, name: &'static str, get: NativeFn) -> &mut Self {
