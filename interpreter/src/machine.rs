@@ -81,11 +81,7 @@ impl Machine {
         self.with_vm(|vm| {
             vm.state.globals.resize(vm.program.globals.list.len(), Value::EMPTY);
             added.tools.iter().for_each(|&global| namespaces::fill(vm, global));
-            vm.begin(
-                added.body,
-                vm.program.globals.visible.get(&swc_atoms::Atom::from("result")).copied(),
-                added.asynchronous,
-            );
+            vm.begin(added.body, added.result, added.asynchronous);
         });
         Ok(())
     }

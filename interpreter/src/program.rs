@@ -78,6 +78,8 @@ impl Globals {
 pub(crate) struct Added {
     pub body: CodeId,
     pub asynchronous: bool,
+    /// The variable `result`, unless it only holds what an earlier unit left there.
+    pub result: Option<u32>,
     /// The top-level variables for tools that are named for the first time.
     pub tools: Vec<u32>,
 }
@@ -92,6 +94,8 @@ impl Program {
         let number = self.sources.iter().filter(|source| source.unit.is_some()).count();
         let body = program.add_source(&unit.name, unit.source.clone(), Some(number), lowered.functions);
         program.globals = lowered.globals;
+        let is_own = |&index: &u32| number == 0 || lowered.assigns_result || index as usize >= self.globals.list.len();
+        let result = program.globals.visible.get(&Atom::from("result")).copied().filter(is_own);
         let (mut mentioned, mut tools) = (lowered.mentioned, Vec::new());
         while let Some(global) = mentioned.pop() {
             if program.globals.list[global as usize].kind == GlobalKind::Tool && !program.named_tools.contains(&global)
@@ -104,7 +108,7 @@ impl Program {
             }
         }
         *self = program;
-        Ok(Added { body, asynchronous: lowered.asynchronous, tools })
+        Ok(Added { body, asynchronous: lowered.asynchronous, result, tools })
     }
 
     /// Gives the top-level variables that the script names.

@@ -35,6 +35,7 @@ pub(crate) struct Lowered {
     /// The earlier top-level variables that it names.
     pub mentioned: Vec<u32>,
     pub asynchronous: bool,
+    pub assigns_result: bool,
 }
 
 /// What is done with the value of an expression. It decides whether a tool gives a promise or blocks.
@@ -143,6 +144,7 @@ impl<'a> Lowerer<'a> {
             globals: self.globals,
             mentioned: self.mentioned,
             asynchronous: self.survey.asynchronous,
+assigns_result: self.survey.assigned.contains(&swc_atoms::Atom::from("result")),
         })
     }
 }
