@@ -1,17 +1,26 @@
 //! The built-ins, one module for each global or family of them.
 
 mod array_loop;
+mod boolean;
+mod clone;
+mod console;
 mod date;
+mod error;
+mod function;
 mod generator;
+mod global;
 mod inspect;
 mod intl;
 mod intrinsics;
 mod json;
 mod math;
 mod number;
+mod promise;
 mod regexp;
 mod sort;
 mod string;
+mod symbol;
+mod timers;
 mod uri;
 mod url;
 mod web;
@@ -30,6 +39,15 @@ pub(crate) struct Caches {
 
 pub(crate) fn install(realm: &mut Builder) {
     intrinsics::install(realm);
+    global::install(realm);
+    function::install(realm);
+    error::install(realm);
+    symbol::install(realm);
+    boolean::install(realm);
+    promise::install(realm);
+    timers::install(realm);
+    console::install(realm);
+    clone::install(realm);
 
     array_loop::install(realm);
 
