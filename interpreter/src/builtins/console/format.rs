@@ -1,7 +1,7 @@
 //! The arguments of `console.log` as one string, as Node's `util.format` writes it.
 
 use crate::builtins::inspect::{Options, inspect};
-use crate::heap::{Value, name, symbol};
+use crate::heap::{Class, Kind, Value, name, symbol};
 use crate::realm::realm;
 use crate::vm::{Result, Vm};
 
@@ -69,6 +69,9 @@ fn placeholder(vm: &mut Vm, letter: char, value: Value) -> Result<String> {
 fn has_own_text(vm: &mut Vm, value: Value) -> Result<bool> {
     if !value.is_object() || vm.heap.is_callable(value) {
         return Ok(value.as_string().is_some() || value.is_object());
+    }
+    if matches!(vm.heap.kind(value), Kind::Record(Class::Url | Class::UrlSearchParams, _)) {
+        return Ok(true);
     }
     for key in [name::TO_STRING, symbol::TO_PRIMITIVE] {
         let method = vm.get(value, key)?;

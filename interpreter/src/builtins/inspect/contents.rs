@@ -2,7 +2,7 @@
 
 use super::primitive::{more, plural};
 use super::printer::Printer;
-use crate::heap::{Class, Key, Kind, Obj, Value, name};
+use crate::heap::{Class, Key, Kind, Obj, Value};
 use crate::vm::Walk;
 
 impl Printer<'_, '_> {
@@ -19,7 +19,8 @@ impl Printer<'_, '_> {
         match &self.vm.heap.object(object).kind {
             Kind::Table(Class::Map | Class::Set, table) => table.len() == 0,
             Kind::Table(..) | Kind::Promise(_) | Kind::Record(Class::MapIterator | Class::SetIterator, _) => false,
-            _ => self.array_length(object) == 0,
+            Kind::Record(Class::Url, _) => false,
+            _ => self.array_length(object) == 0 && self.search_params(object).is_empty(),
         }
     }
 
@@ -32,6 +33,8 @@ impl Printer<'_, '_> {
                     if class == Class::Set { key } else { format!("{key} => {}", printer.inner(value, level)) }
                 })
             }
+            Kind::Record(Class::Url, _) => self.url_parts(object, level),
+            Kind::Record(Class::UrlSearchParams, _) => self.search_pairs(object, level),
             Kind::Table(..) => vec!["<items unknown>".into()],
             Kind::Record(Class::MapIterator | Class::SetIterator, ref fields)
                 if let [table, cursor, walk] = **fields =>

@@ -9,6 +9,7 @@ mod layout;
 mod primitive;
 mod printer;
 mod shape;
+mod web;
 
 use foldhash::HashMap;
 
