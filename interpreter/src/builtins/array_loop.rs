@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::heap::{Marker, Trace, Value, name, proto};
+use crate::heap::{Marker, Trace, Value, proto};
 use crate::realm::Builder;
 use crate::vm::{Abrupt, Args, Frame, Result, Vm};
 
@@ -90,7 +90,7 @@ fn start(vm: &mut Vm, args: &Args, method: Method, backwards: bool) -> Result {
     }
     vm.callable(state.callback)?;
     if plain.is_undefined() && matches!(method, Method::Map | Method::Filter | Method::FlatMap) {
-        constructor = subclass(vm, state.array)?;
+        constructor = super::array::subclass(vm, state.array)?;
     }
     if method == Method::Map {
         if state.length > u32::MAX.into() {
@@ -101,16 +101,6 @@ fn start(vm: &mut Vm, args: &Args, method: Method, backwards: bool) -> Result {
     }
     let result = vm.hook(|vm| state.run(vm))?;
     constructor.map_or(Ok(result), |constructor| copy_as(vm, constructor, result, method == Method::Map))
-}
-
-/// The class that an array's methods make their results of, unless that is `Array`.
-fn subclass(vm: &mut Vm, array: Value) -> Result<Option<Value>> {
-    let class = if vm.heap.is_array(array) { vm.get(array, name::CONSTRUCTOR)? } else { Value::UNDEFINED };
-    let base = proto::constructor_of(proto::ARRAY).value();
-    if !class.is_object() && !class.is_undefined() {
-        return Err(vm.wrong(class, "is not a constructor"));
-    }
-    Ok(vm.check(|vm| vm.inherits(class, base))?.then_some(class))
 }
 
 fn copy_as(vm: &mut Vm, constructor: Value, list: Value, sized: bool) -> Result {

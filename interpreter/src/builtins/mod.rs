@@ -1,8 +1,10 @@
 //! The built-ins, one module for each global or family of them.
 
+mod array;
 mod array_loop;
 mod boolean;
 mod clone;
+mod collections;
 mod console;
 mod date;
 mod error;
@@ -12,9 +14,11 @@ mod global;
 mod inspect;
 mod intl;
 mod intrinsics;
+mod iterator;
 mod json;
 mod math;
 mod number;
+mod object;
 mod promise;
 mod regexp;
 mod sort;
@@ -29,12 +33,15 @@ pub(crate) use array_loop::ArrayLoop;
 pub(crate) use inspect::{preview, shape};
 pub(crate) use sort::Sorting;
 
+use crate::heap::{Key, Value};
 use crate::realm::Builder;
 
 /// What built-ins keep to save work. It is never saved.
 #[derive(Default)]
 pub(crate) struct Caches {
     regexps: regexp::RegExps,
+    /// Room to list an object's properties in.
+    entries: Vec<(Key, Value)>,
 }
 
 pub(crate) fn install(realm: &mut Builder) {
@@ -49,6 +56,10 @@ pub(crate) fn install(realm: &mut Builder) {
     console::install(realm);
     clone::install(realm);
 
+    object::install(realm);
+    array::install(realm);
+    collections::install(realm);
+    iterator::install(realm);
     array_loop::install(realm);
 
     sort::install(realm);

@@ -113,6 +113,8 @@ pub(crate) mod proto {
         GENERATOR_FUNCTION "GeneratorFunction"
         ITERATOR "Iterator"
         LIST_FORMAT "ListFormat"
+        ITERATOR_HELPER "Iterator Helper"
+        ITERATOR_WRAPPER "Iterator"
         MAP "Map"
         MAP_ITERATOR "Map Iterator"
         NUMBER "Number"

@@ -92,6 +92,8 @@ pub(crate) enum Class {
     Collator,
     DateTimeFormat,
     ListFormat,
+    IteratorHelper,
+    IteratorWrapper,
     Map,
     MapIterator,
     NumberFormat,

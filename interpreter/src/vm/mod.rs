@@ -15,6 +15,7 @@ mod log;
 mod objects;
 pub(crate) mod operators;
 mod promise;
+mod shortcut;
 mod state;
 mod tools;
 

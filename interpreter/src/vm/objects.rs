@@ -29,7 +29,7 @@ impl Vm<'_> {
     }
 
     /// An own or inherited property of any value, and the object that has it.
-    fn find(&mut self, target: Value, key: Key) -> Result<Option<(Obj, Property)>> {
+    pub fn find(&mut self, target: Value, key: Key) -> Result<Option<(Obj, Property)>> {
         let mut holder = self.heap.first_holder(target);
         while let Some(object) = holder {
             self.charge(4)?;
