@@ -3,7 +3,7 @@
 //! The order of statements is ignored: a variable holds all that is ever stored in it. Conditions count in one way
 //! only: code that no value can reach sees no values, so a guard such as `Array.isArray(x)` protects what it guards.
 
-use super::builtins::is_global;
+use planscript_interpreter::is_global;
 use rustc_hash::{FxHashMap, FxHashSet};
 use swc_common::BytePos;
 use swc_ecma_ast::{Ident, Stmt};

@@ -1,6 +1,6 @@
 //! Reads, writes and iterates over the members of values.
 
-use super::builtins::is_builtin_member;
+use planscript_interpreter::is_builtin_member;
 use planscript_syntax::unwrapped;
 use swc_common::{Span, Spanned};
 use swc_ecma_ast::{Expr, MemberExpr, MemberProp, PropName};
@@ -140,7 +140,7 @@ impl<'a> Flow<'a> {
         field
     }
 
-    /// The prototype whose members a value has, beside those of `Object.prototype`.
+    /// The prototype whose members a value has.
     pub(crate) fn prototype(&self, case: Case) -> Option<&'static str> {
         Some(match case {
             Case::Bool(_) => "Boolean.prototype",
@@ -169,8 +169,7 @@ impl<'a> Flow<'a> {
     pub(crate) fn inherits(&self, case: Case, name: &str) -> bool {
         // What a tool gives may be a promise of it.
         matches!(name, "then" | "catch" | "finally")
-            || self.prototype(case).is_some_and(|prototype| is_builtin_member(prototype, name))
-            || is_builtin_member("Object.prototype", name)
+            || is_builtin_member(self.prototype(case).unwrap_or("Object.prototype"), name)
     }
 
     /// `None` if the value has no such member.
@@ -232,11 +231,13 @@ impl<'a> Flow<'a> {
             Some(Case::Builtin(self.texts.intern(&path)).into())
         } else if !STATIC_OWNERS.contains(&&*owner) {
             Some(Value::unknown())
+        } else if is_builtin_member("Function.prototype", name) || name == "prototype" {
+            // What a constructor has as a function, such as `call`, lets its arguments escape.
+            Some(Value::unknown())
         } else if is_builtin_member(&owner, name) {
             Some(Case::Builtin(self.texts.intern(&path)).into())
         } else {
-            let inherited = ["Function.prototype", "Object.prototype"].iter().any(|of| is_builtin_member(of, name));
-            (inherited || matches!(name, "prototype" | "name" | "length")).then(Value::unknown)
+            None
         }
     }
 

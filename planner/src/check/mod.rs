@@ -3,7 +3,6 @@
 //! `resolve` ties names to variables, `flow` finds what each may hold, and `fit` and `reports` turn that into problems.
 //! Something is an error only if none of the values that may arrive there would do.
 
-mod builtins;
 mod calls;
 mod expressions;
 mod fit;

@@ -1,6 +1,6 @@
 //! Decides how grave a mistake is, and words it.
 
-use super::builtins::is_builtin_member;
+use planscript_interpreter::is_builtin_member;
 use planscript_syntax::{Severity, offset};
 use swc_common::Span;
 

@@ -128,7 +128,7 @@ impl Resolver<'_> {
     }
 
     fn add_free(&mut self, name: &Atom) -> Variable {
-        let worth_a_search = self.names.free.len() < MAX_PROBLEMS && !super::builtins::is_global(name);
+        let worth_a_search = self.names.free.len() < MAX_PROBLEMS && !planscript_interpreter::is_global(name);
         let in_scope = self.hidden.iter().rev().take(if worth_a_search { 500 } else { 0 });
         let near = misspelt(name, in_scope.map(|(name, _)| &**name)).map(Atom::from);
         let variable = self.add(name, Kind::Free(self.names.free.len()), 0, BytePos::DUMMY);
