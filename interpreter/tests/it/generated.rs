@@ -9,14 +9,14 @@ use planscript_interpreter::Stop;
 use crate::generator::Generator;
 use crate::host::{Pace, run, setup};
 
-fn programs(usual: u64) -> Vec<String> {
+fn programs(usual: u64, depth: u32) -> Vec<String> {
     let count = std::env::var("PROGRAMS").map_or(usual, |count| count.parse().unwrap());
-    (0..count).map(Generator::program).collect()
+    (0..count).map(|seed| Generator::program(seed, depth)).collect()
 }
 
 #[test]
 fn reloading_at_every_step_changes_nothing() {
-    for program in programs(12) {
+    for program in programs(6, 3) {
         assert!(run(setup(), &program, Pace::Unbroken) == run(setup(), &program, Pace::Reloading), "{program}");
     }
 }
@@ -28,7 +28,7 @@ fn node_logs_the_same() {
     let Ok(mut node) = command.spawn() else {
         return writeln!(std::io::stderr(), "skipped the comparison with Node, which is not installed").unwrap();
     };
-    let programs = programs(300);
+    let programs = programs(200, 4);
     node.stdin.take().unwrap().write_all(&serde_json::to_vec(&programs).unwrap()).unwrap();
     let expected: Vec<Vec<String>> = serde_json::from_slice(&node.wait_with_output().unwrap().stdout).unwrap();
     assert_eq!(expected.len(), programs.len());

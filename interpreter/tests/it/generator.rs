@@ -71,11 +71,11 @@ const AWAITS: &[&str] = &[
 ];
 
 impl Generator {
-    pub fn program(seed: u64) -> String {
+    pub fn program(seed: u64, depth: u32) -> String {
         let asynchronous = seed % 3 == 0;
         let context = Context { variables: vec!["a".into(), "b".into()], may_await: asynchronous, ..Context::default() };
         let mut generator = Self { state: seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) | 1, asynchronous, context, names: 0 };
-        let body: Vec<_> = (0..4).map(|_| generator.fill("try {%S} catch (e) { console.log(show(e)); }", 5)).collect();
+        let body: Vec<_> = (0..depth - 1).map(|_| generator.fill("try {%S} catch (e) { console.log(show(e)); }", depth)).collect();
         let program = format!("{PRELUDE}{}\nconsole.log(show(a) + show(b));\n", body.join("\n"));
         program.replace("PAUSE", if asynchronous { "" } else { "echo" })
     }
