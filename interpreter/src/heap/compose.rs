@@ -40,7 +40,10 @@ impl Heap {
             _ => return true,
         };
         let data = self.object(source);
-        if data.shape == ShapeId::BARE_FUNCTION || matches!(data.kind, Kind::Promise(_)) || !self.fits(self.list_bytes(source)) {
+        if data.shape == ShapeId::BARE_FUNCTION
+            || matches!(data.kind, Kind::Promise(_))
+            || !self.fits(self.list_bytes(source))
+        {
             return false;
         }
         if except.is_empty() && self.object(target).shape == ShapeId::OBJECT && self.is_literal(source) {

@@ -144,7 +144,7 @@ impl<'a> Lowerer<'a> {
             globals: self.globals,
             mentioned: self.mentioned,
             asynchronous: self.survey.asynchronous,
-assigns_result: self.survey.assigned.contains(&swc_atoms::Atom::from("result")),
+            assigns_result: self.survey.assigned.contains(&swc_atoms::Atom::from("result")),
         })
     }
 }

@@ -139,7 +139,12 @@ impl Vm<'_> {
 
     /// For a scout: tells the host of a call that may or may not be made.
     pub fn may_call_tool(&mut self, tool: u32) {
-        self.state.requests.push(Request::Call(Call { id: 0, tool: tool as usize, args: String::new(), position: None }));
+        self.state.requests.push(Request::Call(Call {
+            id: 0,
+            tool: tool as usize,
+            args: String::new(),
+            position: None,
+        }));
     }
 
     /// For a scout: lets every call whose result has not arrived give "unknown".

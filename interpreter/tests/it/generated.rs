@@ -24,7 +24,10 @@ fn reloading_at_every_step_changes_nothing() {
 #[test]
 fn node_logs_the_same() {
     let mut command = Command::new("node");
-    command.args(["--input-type=module", "-e", include_str!("oracle.mjs")]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    command
+        .args(["--input-type=module", "-e", include_str!("oracle.mjs")])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped());
     let Ok(mut node) = command.spawn() else {
         return writeln!(std::io::stderr(), "skipped the comparison with Node, which is not installed").unwrap();
     };

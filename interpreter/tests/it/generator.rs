@@ -41,41 +41,99 @@ struct Context {
 /// async function and an async generator. Each follows a `%`.
 const LEAVES: &str = "%V|%V|%V|%V|0|1|-2.5|3|'s'|''|'4'|null|undefined|true|o.g|o.p|o.q|hook|c|d|d.y|c.length|NaN";
 const EXPRESSIONS: &[&str] = &[
-    "(%E %B %E)", "(%E %B %E)", "(%E %B %E %B %E)", "t(%N, %E)", "t(%N, %E)", "PAUSE(%N)", "PAUSE(%N)", "(%T %A %E)", "(%T %A %E)",
-    "(%T++)", "(--%T)", "(%E ? %E : %E)", "(%E && %E)", "(%E || %E)", "(%E ?? %E)", "(!%E)", "(- %E)", "(typeof %E)", "(%E, %E)",
-    "`${%E}-${%E}`", "[%E, ...%I, %E]", "({ x: %E, [%E]: %E, ...%E })", "({ x: %E, get y() { return t(%N, a) } }).y", "(%E)?.x",
-    "(%E)?.[%E]?.z", "(%E)?.m?.(%E)", "o.m(%E, %E)", "o[%E]", "c[%E]", "o.m(...%I)", "((p, q = %V) => {%F})(%E)", "new Sub(%E, %E).m(%E)",
-    "[...%I].map((p) => {%F}).length", "[3, 1, 2].sort((p, q) => t(%N, p - q) + PAUSE(0))[0]", "[...%I].reduce((p, q) => {%F}, %E)",
-    "([%T, %T = %E] = %I)", "({ x: %T, g: %T = %E } = o)", "(delete d[%E])", "(%E in o)", "(%E instanceof Base)",
-    "JSON.stringify([%V, o, { toJSON: () => PAUSE(5) }])", "Math.max(%E, %E)", "'a-b'.replace(/\\w/g, (p) => t(%N, p) + PAUSE(1))",
-    "[%E, hook].join()", "Object.entries(o).length", "((p, ...q) => q.length)`a${%E}b${%E}`",
+    "(%E %B %E)",
+    "(%E %B %E)",
+    "(%E %B %E %B %E)",
+    "t(%N, %E)",
+    "t(%N, %E)",
+    "PAUSE(%N)",
+    "PAUSE(%N)",
+    "(%T %A %E)",
+    "(%T %A %E)",
+    "(%T++)",
+    "(--%T)",
+    "(%E ? %E : %E)",
+    "(%E && %E)",
+    "(%E || %E)",
+    "(%E ?? %E)",
+    "(!%E)",
+    "(- %E)",
+    "(typeof %E)",
+    "(%E, %E)",
+    "`${%E}-${%E}`",
+    "[%E, ...%I, %E]",
+    "({ x: %E, [%E]: %E, ...%E })",
+    "({ x: %E, get y() { return t(%N, a) } }).y",
+    "(%E)?.x",
+    "(%E)?.[%E]?.z",
+    "(%E)?.m?.(%E)",
+    "o.m(%E, %E)",
+    "o[%E]",
+    "c[%E]",
+    "o.m(...%I)",
+    "((p, q = %V) => {%F})(%E)",
+    "new Sub(%E, %E).m(%E)",
+    "[...%I].map((p) => {%F}).length",
+    "[3, 1, 2].sort((p, q) => t(%N, p - q) + PAUSE(0))[0]",
+    "[...%I].reduce((p, q) => {%F}, %E)",
+    "([%T, %T = %E] = %I)",
+    "({ x: %T, g: %T = %E } = o)",
+    "(delete d[%E])",
+    "(%E in o)",
+    "(%E instanceof Base)",
+    "JSON.stringify([%V, o, { toJSON: () => PAUSE(5) }])",
+    "Math.max(%E, %E)",
+    "'a-b'.replace(/\\w/g, (p) => t(%N, p) + PAUSE(1))",
+    "[%E, hook].join()",
+    "Object.entries(o).length",
+    "((p, ...q) => q.length)`a${%E}b${%E}`",
 ];
-const ITERABLES: &[&str] = &["c", "counted", "[%E, %E]", "'xy'", "new Set([%E, 1])", "(function* () {%G})()", "c.entries()"];
+const ITERABLES: &[&str] =
+    &["c", "counted", "[%E, %E]", "'xy'", "new Set([%E, 1])", "(function* () {%G})()", "c.entries()"];
 const TARGETS: &str = "%V|%V|%V|o.g|o.p|d.x|o[hook]|d[t(%N, 'x')]|t(%N, d).y|c[1]";
 const STATEMENTS: &[&str] = &[
-    "t(%N, %E);", "t(%N, %E);", "t(%N, %E);", "%E;", "%T %A %E;", "if (%E) {%S} else {%S}", "if (%E && !%E || %E) {%S}",
-    "try {%S} catch (e) { t(%N, e); %S}", "try {%S} finally { t(%N, a); %S}", "try {%S} catch {%S} finally {%S}",
-    "switch (%E) { case %E: {%S} case 1: {%S} break; default: {%S} case 3: {%S} }", "if (%E) throw %E;",
+    "t(%N, %E);",
+    "t(%N, %E);",
+    "t(%N, %E);",
+    "%E;",
+    "%T %A %E;",
+    "if (%E) {%S} else {%S}",
+    "if (%E && !%E || %E) {%S}",
+    "try {%S} catch (e) { t(%N, e); %S}",
+    "try {%S} finally { t(%N, a); %S}",
+    "try {%S} catch {%S} finally {%S}",
+    "switch (%E) { case %E: {%S} case 1: {%S} break; default: {%S} case 3: {%S} }",
+    "if (%E) throw %E;",
     "{ const { x: p = %E, ...q } = d, [r, , ...s] = %I; t(%N, p); t(%N, s); }",
 ];
 const LOOPS: &[&str] = &[
-    "for (let $ = 0, n = 0; n < 3 && t(%N, 1); n++, $++)", "for (let $ of %I)", "for (let $ in o)", "for (let [$ = %V] of [[], [%E]])",
+    "for (let $ = 0, n = 0; n < 3 && t(%N, 1); n++, $++)",
+    "for (let $ of %I)",
+    "for (let $ in o)",
+    "for (let [$ = %V] of [[], [%E]])",
 ];
 const ASYNC_STATEMENTS: &[&str] = &[
     "(async () => {%H})().then((p) => t(%N, p)).catch((e) => show(e));",
     "Promise.resolve(%V).then(() => {%F}).finally(() => t(%N, a)).catch(() => {});",
 ];
 const AWAITS: &[&str] = &[
-    "(await %E)", "(await echo(%N))", "(await (async () => {%H})())", "(await { then(p) { p(t(%N, a)); } })",
-    "(await Promise.all([%E, echo(%N), (async () => {%H})()])).length", "(await Promise.race([echo(%N), (async () => {%H})()]))",
+    "(await %E)",
+    "(await echo(%N))",
+    "(await (async () => {%H})())",
+    "(await { then(p) { p(t(%N, a)); } })",
+    "(await Promise.all([%E, echo(%N), (async () => {%H})()])).length",
+    "(await Promise.race([echo(%N), (async () => {%H})()]))",
 ];
 
 impl Generator {
     pub fn program(seed: u64, depth: u32) -> String {
         let asynchronous = seed % 3 == 0;
-        let context = Context { variables: vec!["a".into(), "b".into()], may_await: asynchronous, ..Context::default() };
-        let mut generator = Self { state: seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) | 1, asynchronous, context, names: 0 };
-        let body: Vec<_> = (0..depth - 1).map(|_| generator.fill("try {%S} catch (e) { console.log(show(e)); }", depth)).collect();
+        let context =
+            Context { variables: vec!["a".into(), "b".into()], may_await: asynchronous, ..Context::default() };
+        let mut generator =
+            Self { state: seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) | 1, asynchronous, context, names: 0 };
+        let body: Vec<_> =
+            (0..depth - 1).map(|_| generator.fill("try {%S} catch (e) { console.log(show(e)); }", depth)).collect();
         let program = format!("{PRELUDE}{}\nconsole.log(show(a) + show(b));\n", body.join("\n"));
         program.replace("PAUSE", if asynchronous { "" } else { "echo" })
     }
@@ -163,10 +221,14 @@ impl Generator {
             }
             2 => {
                 let value = self.expression(inner);
-                format!("{{ let {name} = {value}; {} }}", self.within(|context| context.variables.push(name.clone()), "%S%S", inner))
+                format!(
+                    "{{ let {name} = {value}; {} }}",
+                    self.within(|context| context.variables.push(name.clone()), "%S%S", inner)
+                )
             }
             3 | 4 if !self.context.loops.is_empty() => {
-                let (label, exit) = (self.one_in(&self.context.loops.join("|"), '|'), self.one_in("break|continue", '|'));
+                let (label, exit) =
+                    (self.one_in(&self.context.loops.join("|"), '|'), self.one_in("break|continue", '|'));
                 self.fill(&format!("if (%E) {exit} {label};"), inner)
             }
             5 if self.context.may_return => self.fill("if (%E) return %E;", inner),

@@ -5,3 +5,6 @@ mod cases;
 mod generated;
 mod generator;
 mod host;
+mod limits;
+mod machine;
+mod scout;

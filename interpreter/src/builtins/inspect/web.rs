@@ -6,7 +6,18 @@ use crate::realm::realm;
 use crate::vm::Args;
 
 const URL_PARTS: [&str; 12] = [
-    "href", "origin", "protocol", "username", "password", "host", "hostname", "port", "pathname", "search", "searchParams", "hash",
+    "href",
+    "origin",
+    "protocol",
+    "username",
+    "password",
+    "host",
+    "hostname",
+    "port",
+    "pathname",
+    "search",
+    "searchParams",
+    "hash",
 ];
 
 impl Printer<'_, '_> {
@@ -32,6 +43,8 @@ impl Printer<'_, '_> {
 
     pub fn search_pairs(&mut self, object: Obj, level: i32) -> Vec<String> {
         let pairs = self.search_params(object).as_chunks::<2>().0.to_vec();
-        self.list(pairs.len(), usize::MAX, pairs, |printer, pair| pair.map(|part| printer.inner(part, level)).join(" => "))
+        self.list(pairs.len(), usize::MAX, pairs, |printer, pair| {
+            pair.map(|part| printer.inner(part, level)).join(" => ")
+        })
     }
 }

@@ -1,0 +1,46 @@
+//! What the fuzz targets share: a host with tight limits and one tool.
+
+use std::sync::Arc;
+
+use planscript_interpreter::{Data, Limits, Machine, Request, Setup, Stop, ToolBinding, Unit};
+
+pub fn setup(inputs: String) -> Arc<Setup> {
+    let limits = Limits { fuel: 2_000_000, memory_bytes: 8 << 20, call_depth: 300, calls: 50, ..Limits::default() };
+    let tools = vec![ToolBinding { path: vec!["echo".into()], script: None }];
+    Arc::new(Setup { tools, inputs: Data::new(inputs), limits, ..Setup::default() })
+}
+
+pub fn unit(source: &str) -> Unit {
+    Unit { name: "plan.js".into(), source: source.into() }
+}
+
+/// Runs to the end, answering each call with its arguments. `None` if the machine waits for what it never asked.
+pub fn finish(mut machine: Machine, mut at_wait: impl FnMut(&mut Machine)) -> Option<Stop> {
+    loop {
+        match machine.run() {
+            Stop::Yielded => continue,
+            Stop::Waiting => at_wait(&mut machine),
+            ending => return Some(ending),
+        }
+        let requests = machine.take_requests();
+        requests.first()?;
+        for request in requests {
+            match request {
+                Request::Call(call) => machine.deliver(call.id, &Ok(Data::new(call.args)), 0),
+                Request::Timer { id, due, .. } => machine.deliver(id, &Ok(Data::default()), due),
+                Request::CancelTimer { .. } => {}
+            }
+        }
+    }
+}
+
+/// Runs `source` with the variable `text`, and gives its output.
+pub fn run_on_text(source: &str, text: &str) -> Option<String> {
+    let mut machine = Machine::new(setup(serde_json::json!({ "text": text }).to_string())).unwrap();
+    machine.start(&unit(source)).unwrap();
+    match finish(machine, |_| {}) {
+        Some(Stop::Completed(output)) => Some(output),
+        Some(Stop::Failed(failure)) if ["LimitError", "SyntaxError"].contains(&&*failure.name) => None,
+        other => panic!("{other:?}"),
+    }
+}
