@@ -53,7 +53,10 @@ pub fn load_dotenv() -> Result<()> {
     if !path.is_file() {
         return Ok(());
     }
-    let text = text(path)?;
+    let text = text(path)?.replace("\r\n", "\n").replace('\r', "\n");
+    if text.contains('\0') {
+        bail!(".env holds a NUL character, which no variable can; save it as UTF-8");
+    }
     dotenvy::from_read(text.as_bytes()).map_err(|error| {
         // The parser quotes the line, which may hold a key.
         let at = if let dotenvy::Error::LineParse(rest, _) = &error { text.find(rest.trim()) } else { None };

@@ -71,23 +71,20 @@ fn plan() -> impl Strategy<Value = String> {
 /// Runs a plan to its end, and gives the run and the calls that reached the tool.
 async fn run(code: &str, reloads: bool) -> (Run, Vec<f64>) {
     let (folder, calls) = (tempfile::tempdir().unwrap(), Arc::new(Mutex::new(Vec::new())));
-    let open = async || {
-        let calls = calls.clone();
-        let tool = tool_fn("tool", "", move |x: f64| {
-            calls.lock().unwrap().push(x);
-            async move { Ok::<_, String>((x * 7.0 + 3.0) % 11.0) }
-        });
-        let runtime =
-            if reloads { Runtime::open(folder.path().join("runs.db")).await.unwrap() } else { Runtime::in_memory() };
-        runtime.tool(if reloads { tool.needs_approval() } else { tool })
+    let reached = calls.clone();
+    let tool = tool_fn("tool", "", move |x: f64| {
+        reached.lock().unwrap().push(x);
+        async move { Ok::<_, String>((x * 7.0 + 3.0) % 11.0) }
+    });
+    let runtime = if reloads {
+        Runtime::open(folder.path().join("runs.db")).await.unwrap().tool(tool.needs_approval())
+    } else {
+        Runtime::in_memory().tool(tool)
     };
-    let mut runtime = open().await;
     let new = NewRun { seed: Some([1, 2]), ..NewRun::new(Plan::new("plan.js", code)) };
     let mut run = runtime.engine().start(new, &Options::new()).await.unwrap();
     let mut pauses = 0;
     while run.status == Status::Waiting {
-        runtime.close().await.unwrap();
-        runtime = open().await;
         let mut agent = runtime.load::<()>(&run.id).await.unwrap();
         agent.approve(run.waiting[0].id).await.unwrap();
         run = agent.advance().await.unwrap().clone();

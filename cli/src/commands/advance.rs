@@ -126,7 +126,7 @@ fn conclude(context: &Context, run: &Run) -> Exit {
     match run.status {
         Status::Completed => Exit::Done,
         Status::Failed | Status::Cancelled => Exit::Failed,
-        Status::Running | Status::Paused if context.stop.is_cancelled() => Exit::Interrupted,
+        _ if context.stop.is_cancelled() => Exit::Interrupted,
         Status::Running | Status::Paused | Status::Waiting => Exit::Waiting,
     }
 }

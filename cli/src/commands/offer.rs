@@ -31,7 +31,9 @@ pub async fn models(context: &Context, args: &Models) -> Result<Exit> {
         let mut text = Text::from(format!("Default model: {}", default.as_deref().unwrap_or("none")));
         for (problem, name) in &providers {
             text.line(
-                Text::styled(Style::Bold, format!("{name:12}")).and(" ").and(problem.as_deref().unwrap_or("set up")),
+                Text::styled(Style::Bold, format!("{name:12}"))
+                    .and(" ")
+                    .and(problem.as_deref().unwrap_or("configured")),
             );
         }
         text.line(Text::styled(Style::Dim, "`planscript models PROVIDER` asks one for its models."));

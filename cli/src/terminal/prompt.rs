@@ -9,7 +9,7 @@ use tokio::sync::Mutex;
 
 use super::keyboard::Keyboard;
 use super::screen::Asking;
-use super::text::{brief, indent};
+use super::text::{brief, exact, indent};
 use super::{Screen, Style, Text, report};
 
 /// A terminal silently drops what a line has beyond this.
@@ -76,12 +76,12 @@ impl Dialogue<'_> {
         let value = match (schema["enum"].as_array(), schema["type"].as_str()) {
             (Some(options), _) => self.choose(options).await?,
             (_, Some("string")) if question.multiline => {
-                self.say("End with a line that holds only a dot.");
+                self.say("  End with a line that holds only a dot.");
                 self.lines(".").await?.join("\n").into()
             }
             (_, Some("string")) => self.ask("> ").await?.into(),
             (_, Some("array")) if schema["items"]["type"] == "string" => {
-                self.say("One on each line. End with an empty line.");
+                self.say("  One on each line. End with an empty line.");
                 self.lines("").await?.into()
             }
             _ => return self.json(&format!("As JSON, {}: ", question.schema.to_type())).await,
@@ -95,7 +95,7 @@ impl Dialogue<'_> {
         let is_numbered = !options.iter().any(|option| label(option).trim().parse::<usize>().is_ok());
         for (number, option) in (1..).zip(options) {
             let mark = if is_numbered { format!("{number}.") } else { "-".into() };
-            self.say(format!("{mark} {}", brief(&label(option), 200)));
+            self.say(format!("  {mark} {}", brief(&exact(&label(option)), 200)));
         }
         loop {
             let line =
@@ -133,7 +133,7 @@ impl Dialogue<'_> {
             if line.len() < MAX_LINE_BYTES {
                 return Some(line);
             }
-            self.say("The terminal has cut that line short. Press Ctrl-D, and pass the text to a command instead.");
+            self.say("  The terminal has cut that line short. Press Ctrl-D, and pass the text to a command instead.");
         }
     }
 

@@ -92,7 +92,7 @@ fn files_may_be_saved_as_windows_saves_them() {
     sandbox.write(".env", "\u{feff}PLANSCRIPT_CONFIG=other.toml\r\n\r\n# a comment\r\n");
     assert_eq!(sandbox.json("run PLAN.JS --input input.json", 0)["output"], json!([3, "12345678901234567890", 9]));
 
-    sandbox.write(".env", "A=1\nKEY sk-12345\n");
+    sandbox.write(".env", "A=1\rKEY sk-12345\n");
     let message = sandbox.text("runs").stderr;
     assert!(message.contains(".env: line 2") && !message.contains("sk-12345"), "{message}");
 }

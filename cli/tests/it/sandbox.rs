@@ -165,8 +165,10 @@ async fn tools(State(outside): State<Arc<Outside>>, Json(message): Json<Value>) 
         }
         _ if message["id"].is_null() => return StatusCode::ACCEPTED.into_response(),
         _ => {
-            return Json(json!({ "jsonrpc": "2.0", "id": message["id"], "error": { "code": -32601, "message": "no" } }))
-                .into_response();
+            return Json(
+                json!({ "jsonrpc": "2.0", "id": message["id"], "error": { "code": -32601, "message": "no" } }),
+            )
+            .into_response();
         }
     };
     Json(json!({ "jsonrpc": "2.0", "id": message["id"], "result": result })).into_response()

@@ -83,7 +83,7 @@ fn what_was_typed_before_a_question_is_no_answer() {
     let mut terminal = Terminal::start(&sandbox, "run plan.js");
     terminal.on("Approve?", "y\n");
     wait_until(|| sandbox.paid() == [1]);
-    terminal.on("", "yes\n");
+    terminal.keys.write_all(b"yes\n").unwrap();
     terminal.on("yes\r\n", "");
     sandbox.let_slow_calls_answer();
     terminal.on("Approve?", "\x04");
