@@ -182,7 +182,7 @@ fn declare(variable: &Variable, share_values: bool) -> String {
         None if share_values => format!(" // {}", clip(&variable.preview.replace('\n', " "), MAX_TEXT)),
         _ => String::new(),
     };
-    format!("declare let {}: {};{value}\n", variable.name, clip(&shape, MAX_TEXT))
+    format!("declare const {}: {};{value}\n", variable.name, clip(&shape, MAX_TEXT))
 }
 
 pub(crate) fn clip(text: &str, bytes: usize) -> String {
