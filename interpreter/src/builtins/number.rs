@@ -84,7 +84,7 @@ fn to_string(vm: &mut Vm, args: &Args) -> Result {
     match if args.get(0).is_undefined() { 10.0 } else { vm.to_integer(args.get(0))? } {
         10.0 => Ok(vm.heap.number_string(number).value()),
         radix @ 2.0..=36.0 => text(vm, &intl::to_radix(number, radix as u32)),
-        _ => Err(vm.range_error("toString() radix must be between 2 and 36")),
+        _ => Err(vm.range_error("toString() radix argument must be between 2 and 36")),
     }
 }
 
