@@ -8,3 +8,4 @@ mod host;
 mod limits;
 mod machine;
 mod scout;
+mod zones;
