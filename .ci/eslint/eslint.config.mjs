@@ -14,7 +14,7 @@ const readonly = (names) => Object.fromEntries(names.map((name) => [name, "reado
 // The interpreter's library scripts share one scope, which also holds the intrinsics that its Rust code defines.
 const functions = found(sources(".js"), /^(?:async )?function\*? ?([\w$]+)/gm);
 const intrinsics = found(sources(".rs"), /"(\$\w+)"/g);
-const web = readonly(["console", "structuredClone", "URL", "URLSearchParams", "Intl", "queueMicrotask", "setTimeout"]);
+const web = readonly(["console", "structuredClone", "URL", "URLSearchParams", "performance", "queueMicrotask", "setTimeout"]);
 const topLevelIsUsed = { "no-unused-vars": ["error", { vars: "local" }] };
 
 export default [

@@ -15,7 +15,7 @@ async fn a_chained_step_uses_earlier_variables() {
     let mut second: Agent<u32> = chain_agent(&first, &model.model(), "Double its total").await.unwrap();
     assert_eq!((completed(&mut second).await, second.id()), (94_220, first.id()));
     let prompt = model.requests()[0].text();
-    assert!(prompt.contains("declare let order") && !prompt.contains("47110"), "{prompt}");
+    assert!(prompt.contains("order: { id: string; total: number }") && !prompt.contains("47110"), "{prompt}");
 }
 
 #[tokio::test]
