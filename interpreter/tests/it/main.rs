@@ -9,3 +9,4 @@ mod limits;
 mod machine;
 mod scout;
 mod zones;
+mod variables;

@@ -4,15 +4,16 @@ mod format;
 
 use super::error::frame_lines;
 use super::inspect::{Options, inspect, width};
-use crate::heap::{Key, Kind, Value};
+use crate::heap::{Class, Key, Kind, Value};
 use crate::realm::Builder;
-use crate::vm::{Args, Result, Vm};
+use crate::vm::{Args, Result, Vm, Walk};
 
 pub(super) fn install(realm: &mut Builder) {
     realm
         .library(include_str!("console.js"))
         .library(include_str!("table.js"))
         .intrinsic("$consoleNotes", notes)
+        .intrinsic("$copyIterator", copy_iterator)
         .intrinsic("$inspect", |vm, args| inspect_with(vm, args).map(|text| vm.string(&text)))
         .intrinsic("$textWidth", |vm, args| Ok(width(&vm.to_rust_string(args.get(0))?).into()));
     let mut console = realm.namespace("console");
@@ -85,6 +86,20 @@ fn notes(vm: &mut Vm, args: &Args) -> Result {
     let notes = vm.state.notes.get(key).unwrap_or_else(|| vm.heap.create(Value::NULL, Kind::Plain).value());
     vm.state.notes.insert(key, notes);
     Ok(notes)
+}
+
+/// `(value)`: for the iterator of a map or a set, a copy that can be used up and whether it gives a map's entries.
+fn copy_iterator(vm: &mut Vm, args: &Args) -> Result {
+    let Kind::Record(class @ (Class::MapIterator | Class::SetIterator), fields) = vm.heap.kind(args.get(0)).clone()
+    else {
+        return Ok(vm.heap.new_array(Vec::new()));
+    };
+    let gives_entries = class == Class::MapIterator && fields.get(2) == Some(&(Walk::Entries as u32).into());
+    let copy = vm.heap.new_iterator(class, Value::UNDEFINED, Walk::Values);
+    if let Some(state) = vm.heap.kind_mut(copy) {
+        *state = Kind::Record(class, fields);
+    }
+    Ok(vm.heap.new_array(vec![copy, gives_entries.into()]))
 }
 
 /// `(value, options)`, with the options of Node's `util.inspect`.

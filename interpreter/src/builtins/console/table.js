@@ -7,7 +7,8 @@ function consoleTable(data, properties) {
   }
   if (typeof data !== "object" || data === null) return console.log(data);
   const isCollection = data instanceof Map || data instanceof Set;
-  console.log(drawTable(isCollection ? collectionColumns(data) : propertyColumns(data, properties)));
+  const [items, keyed] = isCollection ? [data, data instanceof Map] : $copyIterator(data);
+  console.log(drawTable(items ? itemColumns([...items], keyed) : propertyColumns(data, properties)));
 }
 
 function tableCell(value) {
@@ -15,10 +16,11 @@ function tableCell(value) {
   return $inspect(value, { depth: crowded ? -1 : 0, maxArrayLength: 3, breakLength: Infinity });
 }
 
-function collectionColumns(collection) {
-  const values = [...collection.values()];
-  const keys = collection instanceof Map ? [["Key", ...[...collection.keys()].map(tableCell)]] : [];
-  return [["(iteration index)", ...values.map((value, index) => `${index}`)], ...keys, ["Values", ...values.map(tableCell)]];
+function itemColumns(items, keyed) {
+  const column = (heading, pick) => [heading, ...items.map((item, index) => tableCell(pick(item, index)))];
+  const index = column("(iteration index)", (item, index) => index);
+  if (!keyed) return [index, column("Values", (item) => item)];
+  return [index, column("Key", (entry) => entry[0]), column("Values", (entry) => entry[1])];
 }
 
 function propertyColumns(data, properties) {

@@ -12,8 +12,7 @@ const CHARACTER_HEIGHT: f64 = 2.5;
 
 /// The columns that a text takes in a terminal.
 pub(in crate::builtins) fn width(text: &str) -> usize {
-    let is_skin_tone = |character| matches!(character, '\u{1F3FB}'..='\u{1F3FF}');
-    text.chars().filter(|&character| !is_skin_tone(character)).filter_map(UnicodeWidthChar::width).sum()
+    text.chars().filter_map(UnicodeWidthChar::width).sum()
 }
 
 /// The `length` that the text has in JavaScript.

@@ -39,7 +39,8 @@ fn construct(vm: &mut Vm, args: &Args) -> Result {
     if args.new_target.is_undefined() {
         return Err(vm.type_error("Promise constructor cannot be invoked without 'new'"));
     } else if !vm.heap.is_callable(executor) {
-        return Err(vm.wrong(executor, "is not a function, which a Promise needs as its resolver"));
+        let executor = vm.describe(executor);
+        return Err(vm.type_error(format!("Promise resolver {executor} is not a function")));
     }
     let prototype = vm.prototype_for(args, proto::PROMISE)?;
     let promise = vm.once(|vm| Ok(vm.heap.create(prototype, Kind::Promise(Box::default())).value()))?;
