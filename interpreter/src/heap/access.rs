@@ -110,7 +110,7 @@ impl Heap {
             Some(string) => {
                 self.text(string).get(index as usize).map_or(Value::UNDEFINED, |u| self.unit_string(u).value())
             }
-            None if self.items(target).is_some() => Value::UNDEFINED,
+            None if index != u32::MAX && self.items(target).is_some() => Value::UNDEFINED,
             None => {
                 let key = self.position_key(index.into());
                 self.look_up(target, key)
