@@ -8,5 +8,6 @@ mod host;
 mod limits;
 mod machine;
 mod scout;
-mod zones;
+mod text;
 mod variables;
+mod zones;

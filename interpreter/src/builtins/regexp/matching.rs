@@ -109,7 +109,7 @@ impl Search {
         let interrupt = vm.work.interrupt.as_deref();
         let budget = &mut Budget { steps, interrupted: &|| interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed)) };
         let (regex, scratch) = vm.work.caches.regexps.with_scratch(index);
-        let (text, most_spans) = (vm.heap.text(subject), vm.heap.limit / size_of::<Span>() / 2);
+        let (text, most_spans) = (vm.heap.text(subject), vm.heap.limit / size_of::<Span>());
         let mut matches = Matches::new(if self.with_groups { regex.group_count() } else { 1 });
         let mut search = || {
             let mut start = self.start;
@@ -123,7 +123,7 @@ impl Search {
                 };
                 let Some(found) = found? else { break };
                 if matches.spans.len() > most_spans {
-                    return Err(Stop::Memory);
+                    break;
                 }
                 matches.spans.extend(found.groups().take(matches.groups).map(Span::from));
                 let range = found.range();
@@ -133,6 +133,8 @@ impl Search {
         };
         let outcome = search();
         vm.heap.spend((steps - budget.steps) * FUEL_A_STEP);
+        // This fails if the search was cut short for the number of its matches.
+        vm.reserve(size_of_val(matches.spans.as_slice()))?;
         Ok(outcome.map(|()| matches))
     }
 }
