@@ -202,7 +202,9 @@ pub(crate) enum Op {
         cursor: CursorSlots,
         text: Extent,
     },
+    /// With `skip`, the value is not even read.
     Next {
+        skip: bool,
         cursor: CursorSlots,
         to: Place,
         done: Label,

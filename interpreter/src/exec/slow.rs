@@ -47,10 +47,10 @@ pub(super) fn step(vm: &mut Vm, code: &Code, index: Label, frame: &mut [Value]) 
             let opened = slow.vm.open(source, slow.excerpt(*text))?;
             cursor.store(slow.frame, opened);
         }
-        &Op::Next { cursor, to, done } => {
+        &Op::Next { cursor, to, done, skip } => {
             slow.vm.set_site(code.site(step.at));
             let mut state = cursor.load(slow.frame);
-            let value = slow.vm.next(&mut state);
+            let value = slow.vm.next_or_skip(&mut state, skip);
             if value != Err(Abrupt::SUSPEND) {
                 cursor.store(slow.frame, state);
             }
@@ -64,7 +64,7 @@ pub(super) fn step(vm: &mut Vm, code: &Code, index: Label, frame: &mut [Value]) 
         Op::Unpack { source, to, text } => {
             let source = slow.operand(source)?;
             let mut cursor = slow.vm.open(source, slow.excerpt(*text))?;
-            let values = to.iter().map(|_| slow.vm.next(&mut cursor)).collect::<Result<Vec<_>>>()?;
+            let values = to.iter().map(|to| slow.vm.next_or_skip(&mut cursor, to.is_none())).collect::<Result<Vec<_>>>()?;
             slow.vm.close(cursor, false)?;
             to.iter()
                 .zip(values)

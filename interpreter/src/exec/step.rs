@@ -93,7 +93,7 @@ impl Linker<'_> {
                     Flow::Goto(next)
                 })
             }
-            &Op::Next { cursor, to, done } => self.next(cursor, to, next, self.thread(done)),
+            &Op::Next { cursor, to, done, .. } => self.next(cursor, to, next, self.thread(done)),
             &Op::Close { cursor, .. } => Box::new(move |_, frame| match cursor.load(frame) {
                 cursor if cursor.iterator.is_undefined() || cursor.next.as_number().is_some() => Flow::Goto(next),
                 _ => BAIL,

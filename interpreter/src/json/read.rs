@@ -84,9 +84,12 @@ impl<'a, U: Unit> Reader<'a, U> {
 
     #[inline(always)]
     fn eat(&mut self, wanted: u8) -> bool {
-        let found = self.token() == wanted;
-        self.at += usize::from(found);
-        found
+        // With a branch: rustc 1.95 miscompiles adding the comparison's result when a caller also branches on it.
+        if self.token() != wanted {
+            return false;
+        }
+        self.at += 1;
+        true
     }
 
     #[cold]
@@ -118,16 +121,22 @@ impl<'a, U: Unit> Reader<'a, U> {
         let mut open: Vec<(bool, usize)> = Vec::new();
         loop {
             let mut value = match self.token() {
-                bracket @ (b'[' | b'{') => {
+                b'[' => {
                     self.at += 1;
-                    if !self.eat(bracket + 2) {
-                        open.push((bracket == b'{', self.values.len()));
-                        if bracket == b'{' {
-                            self.key(heap, "Expected property name or '}' in")?;
-                        }
+                    if !self.eat(b']') {
+                        open.push((false, self.values.len()));
                         continue;
                     }
-                    if bracket == b'{' { heap.new_object().value() } else { heap.new_array(Vec::new()) }
+                    heap.new_array(Vec::new())
+                }
+                b'{' => {
+                    self.at += 1;
+                    if !self.eat(b'}') {
+                        open.push((true, self.values.len()));
+                        self.key(heap, "Expected property name or '}' in")?;
+                        continue;
+                    }
+                    heap.new_object().value()
                 }
                 b'"' => self.string(|text| heap.new_text(text))?.value(),
                 b'-' | b'0'..=b'9' => self.number(heap)?,

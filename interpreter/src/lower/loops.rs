@@ -109,7 +109,7 @@ impl Lowerer<'_> {
             let keys = this.intrinsic("$keysIn", [object.clone()]);
             let cursor = this.open(keys, Extent::default());
             let (top, key) = (this.label_here(), this.temporary());
-            this.emit(Op::Next { cursor, to: Place::Slot(key), done: end });
+            this.emit(Op::Next { cursor, to: Place::Slot(key), done: end, skip: false });
             // A property that has been deleted meanwhile is skipped.
             this.jump_unless(Expr::slot(key).binary(BinaryOp::In, object, at), again);
             this.pass(&statement.left, Expr::slot(key), &statement.body);
@@ -131,7 +131,7 @@ impl Lowerer<'_> {
         self.any_loop(labels, |this, again, done| {
             let (top, value) = (this.label_here(), this.temporary());
             match iteration {
-                Iteration::Sync(cursor) => _ = this.emit(Op::Next { cursor, to: Place::Slot(value), done }),
+                Iteration::Sync(cursor) => _ = this.emit(Op::Next { cursor, to: Place::Slot(value), done, skip: false }),
                 Iteration::Async(record) => {
                     let result = this.intrinsic("nextOf", [Expr::slot(record)]);
                     let result = this.wait(result, at);

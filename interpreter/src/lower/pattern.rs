@@ -114,14 +114,14 @@ impl<'a> Lowerer<'a> {
             for element in &pattern.elems {
                 let next = |this: &mut Self| {
                     let (value, done) = (this.temporary(), this.label());
-                    this.emit(Op::Next { cursor, to: Place::Slot(value), done });
+                    this.emit(Op::Next { cursor, to: Place::Slot(value), done, skip: element.is_none() });
                     this.place(done);
                     Expr::slot(value)
                 };
                 let rest = |this: &mut Self| {
                     let (list, done) = (this.spill(Expr::Array(Vec::new())), this.label());
                     let (again, value) = (this.label_here(), this.temporary());
-                    this.emit(Op::Next { cursor, to: Place::Slot(value), done });
+                    this.emit(Op::Next { cursor, to: Place::Slot(value), done, skip: false });
                     this.intrinsic("$append", [list.clone(), Expr::slot(value)]);
                     this.jump(again);
                     this.place(done);

@@ -191,6 +191,11 @@ impl Vm<'_> {
 
     /// After an error, as at the end, the cursor is done.
     pub fn next(&mut self, cursor: &mut Cursor) -> Result<Option<Value>> {
+        self.next_or_skip(cursor, false)
+    }
+
+    /// With `skip`, the `value` of a result object is not read.
+    pub fn next_or_skip(&mut self, cursor: &mut Cursor, skip: bool) -> Result<Option<Value>> {
         let Cursor { iterator, next } = *cursor;
         cursor.iterator = Value::UNDEFINED;
         let value = match next.as_u32() {
@@ -212,7 +217,7 @@ impl Vm<'_> {
                     return Err(self.wrong(result, "is not an iterator result object"));
                 }
                 let done = self.get(result, name::DONE)?;
-                if self.truthy(done)? { None } else { Some(self.get(result, name::VALUE)?) }
+                (!self.truthy(done)?).then(|| if skip { Ok(Value::UNDEFINED) } else { self.get(result, name::VALUE) }).transpose()?
             }
         };
         if value.is_some() {
