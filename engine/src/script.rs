@@ -213,6 +213,6 @@ pub(crate) fn start(
     unit: &planscript_interpreter::Unit,
     now: i64,
 ) -> Result<(), Vec<planscript_interpreter::Diagnostic>> {
-    let _ = now;
+    machine.set_clock(now);
     machine.start(unit)
 }

@@ -176,6 +176,7 @@ impl Driver<'_> {
 
     pub(super) fn land(&mut self, landing: Landing) -> Result<()> {
         self.overlap.note_news();
+        self.holds_outcome |= !landing.flight.marks.read_only;
         if landing.flight.marks.costly {
             self.flush_at = Some(Instant::now());
         }

@@ -53,6 +53,8 @@ pub(crate) struct Driver<'a> {
     steps_left: u64,
     bell: Bell,
     flush_at: Option<Instant>,
+    /// The outcome of an effect is not committed, so a crash would put it in doubt.
+    holds_outcome: bool,
     mail_at: Instant,
     breath_at: Instant,
     /// A reason to stop cleanly that is then reported.
@@ -102,6 +104,7 @@ impl<'a> Driver<'a> {
             asking: None,
             bell,
             flush_at: None,
+            holds_outcome: false,
             mail_at: now + MAIL_INTERVAL,
             breath_at: now + BREATH,
             fault: None,
@@ -233,7 +236,7 @@ impl<'a> Driver<'a> {
     async fn commit(&mut self) -> Result<()> {
         self.record_spending()?;
         let snapshot = self.script.snapshot(&self.record, false).await?;
-        self.flush_at = None;
+        (self.flush_at, self.holds_outcome) = (None, false);
         self.record.commit(snapshot).await
     }
 
@@ -292,6 +295,9 @@ impl<'a> Driver<'a> {
 
     /// Sleeps until something happens, and takes it in.
     async fn wait(&mut self) -> Result<()> {
+        if self.holds_outcome {
+            self.commit().await?;
+        }
         self.chores().await?;
         if self.is_halting() || self.script.can_run() || self.can_dispatch() {
             return Ok(());

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use planscript_storage::{Filter, SqliteStore, Status, Store};
+use planscript_storage::{Commit, Filter, SqliteStore, Status, Store, StoreError};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, Connection};
 
@@ -97,4 +97,21 @@ async fn refuses_files_that_are_not_its_own_and_leaves_them_alone() {
     }
     let error = SqliteStore::open(folder.path().join("missing/runs.db")).await.err().unwrap().to_string();
     assert!(error.contains("does not exist"), "{error}");
+}
+
+#[tokio::test]
+async fn works_again_after_sqlite_rolled_a_commit_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("runs.db");
+    let store = SqliteStore::open(&path).await.unwrap();
+    let lease = store.create(record("a")).await.unwrap();
+    // A full disk ends the transaction in the same way.
+    execute(&path, "CREATE TRIGGER full BEFORE INSERT ON journal BEGIN SELECT RAISE(ROLLBACK, 'full'); END").await;
+    let last = Commit { release: true, ..append(&lease, 1, "more") };
+    assert_eq!(store.commit(last.clone()).await, Err(StoreError::Database("full".into())));
+    assert!(store.create(record("b")).await.is_err() && store.head("b").await.unwrap().is_none());
+
+    execute(&path, "DROP TRIGGER full").await;
+    store.commit(last).await.unwrap();
+    assert_eq!(store.journal(lease.run, 1, 9).await.unwrap(), [b"more"]);
 }

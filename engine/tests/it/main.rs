@@ -1,0 +1,16 @@
+//! The engine through its public interface, with the real interpreter and real SQLite.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod approvals;
+mod concurrency;
+mod control;
+mod crashes;
+mod generated;
+mod history;
+mod overlap;
+mod processes;
+mod rig;
+mod runs;
+mod upgrades;
+mod waiting;
+mod watched;
