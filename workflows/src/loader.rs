@@ -1,0 +1,100 @@
+//! The compilers' only way to files and the environment.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use crate::MAX_FILE_BYTES;
+
+/// Gives a compiler the files that a workflow names.
+pub trait Loader {
+    /// The text of a file.
+    fn read(&self, path: &Path) -> io::Result<String>;
+
+    /// Whether there is a file or folder at `path`.
+    fn exists(&self, path: &Path) -> bool {
+        self.read(path).is_ok()
+    }
+
+    /// A variable of the environment.
+    fn env(&self, _name: &str) -> Option<String> {
+        None
+    }
+}
+
+/// The file system and the process's environment.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Disk;
+
+impl Loader for Disk {
+    fn read(&self, path: &Path) -> io::Result<String> {
+        let mut bytes = Vec::new();
+        File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        if bytes.len() > MAX_FILE_BYTES {
+            return Err(too_large());
+        }
+        String::from_utf8(bytes).map_err(|_| io::Error::new(io::ErrorKind::InvalidData, "it is not UTF-8 text"))
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        path.exists()
+    }
+
+    fn env(&self, name: &str) -> Option<String> {
+        std::env::var(name).ok()
+    }
+}
+
+pub(crate) fn too_large() -> io::Error {
+    io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20))
+}
+
+/// Files and variables held in memory. An empty one lets a workflow read nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    files: HashMap<PathBuf, String>,
+    env: HashMap<String, String>,
+}
+
+impl Memory {
+    /// Adds a file.
+    pub fn file(mut self, path: impl AsRef<Path>, text: impl Into<String>) -> Self {
+        self.files.insert(tidy(path.as_ref()), text.into());
+        self
+    }
+
+    /// Adds a variable of the environment.
+    pub fn variable(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.env.insert(name.into(), value.into());
+        self
+    }
+}
+
+impl Loader for Memory {
+    fn read(&self, path: &Path) -> io::Result<String> {
+        self.files.get(&tidy(path)).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        let path = tidy(path);
+        self.files.keys().any(|file| file.starts_with(&path))
+    }
+
+    fn env(&self, name: &str) -> Option<String> {
+        self.env.get(name).cloned()
+    }
+}
+
+/// A path without `.` and `name/..`, so that two spellings of one file compare equal.
+pub(crate) fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.file_name().is_some() => _ = tidy.pop(),
+            part => tidy.push(part),
+        }
+    }
+    tidy
+}
