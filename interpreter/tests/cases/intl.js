@@ -39,3 +39,5 @@ console.log(fails(() => time.toLocaleString("en", { timeZone: "Mars/Olympus" }))
 // Node would fall back to another locale or calendar here.
 console.log(fails(() => (1).toLocaleString("tlh")), fails(() => time.toLocaleString("en", { calendar: "hebrew" })));
 //: RangeError RangeError
+console.log("é".toLocaleUpperCase(["fr", "en"]), "É".toLocaleLowerCase("default"));
+//: É é

@@ -86,10 +86,7 @@ pub(super) struct Arguments {
 impl Arguments {
     pub fn read<F: Formatter>(vm: &mut Vm, values: &[Value]) -> Result<Self> {
         let args = Args::new(Value::UNDEFINED, values);
-        let locale = match tags(vm, args.get(0))?.first().filter(|tag| *tag != "default") {
-            Some(tag) => Locale::parse(tag).map_err(|error| refusal(vm, &error))?,
-            None => vm.work.locale,
-        };
+        let locale = locale(vm, args.get(0))?;
         let mut options = Options::default();
         if !args.get(1).is_undefined() {
             let given = vm.to_object(args.get(1))?.value();
@@ -106,6 +103,14 @@ impl Arguments {
     pub fn build<F: Formatter>(&self, vm: &mut Vm) -> Result<F> {
         vm.charge(if F::CLASS == Class::Collator { 60 } else { FORMAT_FUEL })?;
         F::make(vm, self.locale, &self.options).map_err(|error| refusal(vm, &error))
+    }
+}
+
+/// The first of the locales that a script asks for, or else the run's.
+pub(in crate::builtins) fn locale(vm: &mut Vm, locales: Value) -> Result<Locale> {
+    match tags(vm, locales)?.first().filter(|tag| *tag != "default") {
+        Some(tag) => Locale::parse(tag).map_err(|error| refusal(vm, &error)),
+        None => Ok(vm.work.locale),
     }
 }
 

@@ -6,6 +6,7 @@ use planscript_intl::{
     Collator, DateTimeFormat, Decimal, ListFormat, NumberFormat, Options, Parts, PluralRules, RelativeTimeFormat, Shown,
 };
 
+pub(super) use self::formatter::locale;
 use self::formatter::{Arguments, FORMAT_FUEL, bound, class, refusal, this_formatter};
 use super::{date, number};
 use crate::heap::{Str, Text, proto};

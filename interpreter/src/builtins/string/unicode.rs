@@ -14,10 +14,7 @@ pub(super) fn to_case(vm: &mut Vm, args: &Args, method: &str, upper: bool) -> Re
 /// No supported locale has case rules of its own.
 pub(super) fn to_locale_case(vm: &mut Vm, args: &Args, method: &str, upper: bool) -> Result {
     let string = this_string(vm, args, method)?;
-    if !args.get(0).is_undefined() {
-        let tag = vm.to_rust_string(args.get(0))?;
-        planscript_intl::Locale::parse(&tag).map_err(|error| vm.range_error(error.to_string()))?;
-    }
+    crate::builtins::intl::locale(vm, args.get(0))?;
     change_case(vm, string, upper)
 }
 
