@@ -5,6 +5,9 @@ use std::error::Error;
 
 use planscript_interpreter::{Data, Machine, Request, Stop, Unit};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> Result<(), Box<dyn Error>> {
     let name = std::env::args().nth(1).ok_or("usage: run FILE")?;
     let mut machine = Machine::new(Default::default())?;

@@ -15,7 +15,7 @@ const HEADER: usize = VERSION.len() + 4;
 impl Machine {
     /// A snapshot, with a version and a checksum. It can be taken at any stop.
     pub fn save(&mut self) -> Vec<u8> {
-        self.with_vm(|vm| vm.collect());
+        self.with_vm(|vm| vm.heap.is_freshly_collected() || vm.collect());
         let Some((heap, state, _)) = &self.parts else { return Vec::new() };
         let mut bytes = Vec::with_capacity(HEADER + 256 + heap.bytes() / 3);
         bytes.extend(VERSION.iter().chain(&[0; 4]));

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::heap::{Marker, Trace, Value, proto};
 use crate::realm::Builder;
-use crate::vm::{Abrupt, Args, Frame, Result, Vm};
+use crate::vm::{Abrupt, Args, Callback, Frame, Result, Vm};
 
 pub(super) fn install(realm: &mut Builder) {
     use Method::*;
@@ -125,8 +125,8 @@ fn element(vm: &mut Vm, args: &Args) -> Result {
 
 impl ArrayLoop {
     pub fn resume(mut self: Box<Self>, vm: &mut Vm, input: Value) -> Result {
-        let callback = vm.callback(self.callback)?;
-        let result = if self.reading { self.visit(vm, &callback, input) } else { self.take_answer(vm, input) };
+        let mut callback = vm.callback(self.callback)?;
+        let result = if self.reading { self.visit(vm, &mut callback, input) } else { self.take_answer(vm, input) };
         match result {
             Ok(None) => self.run(vm),
             Ok(Some(result)) => Ok(result),
@@ -149,14 +149,14 @@ impl ArrayLoop {
     }
 
     fn run(&mut self, vm: &mut Vm) -> Result {
-        let callback = vm.callback(self.callback)?;
+        let mut callback = vm.callback(self.callback)?;
         while self.visited < self.length {
             self.visited += 1;
             let item = match vm.heap.items(self.array).and_then(|items| items.at(self.index() as usize)) {
                 Some(item) if item != Value::EMPTY => Ok(item),
                 _ => self.read(vm),
             };
-            match item.and_then(|item| self.visit(vm, &callback, item)) {
+            match item.and_then(|item| self.visit(vm, &mut callback, item)) {
                 Ok(None) => {}
                 Ok(Some(result)) => return Ok(result),
                 Err(abrupt) => return Err(self.stop(vm, abrupt)),
@@ -187,7 +187,7 @@ impl ArrayLoop {
 
     /// Gives the method's result if this element decides it.
     #[inline(always)]
-    fn visit<'p>(&mut self, vm: &mut Vm<'p>, callback: &crate::vm::Callback<'p>, item: Value) -> Result<Option<Value>> {
+    fn visit<'p>(&mut self, vm: &mut Vm<'p>, callback: &mut Callback<'p>, item: Value) -> Result<Option<Value>> {
         (self.reading, self.item) = (false, item);
         let all = [self.total, item, (self.index() as usize).into(), self.array];
         let args = match self.method {

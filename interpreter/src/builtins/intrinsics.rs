@@ -32,9 +32,7 @@ pub(super) fn install(realm: &mut Builder) {
         .intrinsic("$reject", |vm, args| done(vm.resolve(args.get(0), Err(Abrupt::throw(args.get(1))))))
         .intrinsic("$resolve", |vm, args| done(vm.resolve(args.get(0), Ok(args.get(1)))))
         .intrinsic("$settle", |vm, args| vm.settle(args.get(0)))
-        .intrinsic("$superGet", |vm, args| {
-            super_reference(vm, args).and_then(|(base, key)| vm.get_for(base, key, args.get(0)))
-        })
+        .intrinsic("$superGet", super_get)
         .intrinsic("$superSet", super_set)
         .intrinsic("$toKey", |vm, args| vm.to_key(args.get(0)).map(|key| vm.heap.key_name(key)))
         .intrinsic("$toObject", |vm, args| vm.to_object(args.get(0)).map(Value::from));
@@ -187,6 +185,14 @@ fn derived_result(vm: &mut Vm, args: &Args) -> Result {
 fn super_reference(vm: &mut Vm, args: &Args) -> Result<(Value, Key)> {
     let home = vm.to_object(args.get(2))?;
     Ok((vm.get_prototype(home)?, vm.to_key(args.get(1))?))
+}
+
+fn super_get(vm: &mut Vm, args: &Args) -> Result {
+    let plain = vm.shortcut(|vm| {
+        let (home, key) = (args.get(2).as_object().ok_or(Abrupt::BAIL)?, vm.heap.primitive_key(args.get(1)).ok_or(Abrupt::BAIL)?);
+        Some(vm.heap.get(vm.heap.prototype(home), key)).filter(|value| !value.is_marker()).ok_or(Abrupt::BAIL)
+    });
+    plain.unwrap_or_else(|| super_reference(vm, args).and_then(|(base, key)| vm.get_for(base, key, args.get(0))))
 }
 
 fn super_set(vm: &mut Vm, args: &Args) -> Result {

@@ -149,7 +149,7 @@ impl Sorting {
     }
 
     fn run(mut self: Box<Self>, vm: &mut Vm) -> Result {
-        let comparator = vm.callback(self.comparator)?;
+        let mut comparator = vm.callback(self.comparator)?;
         loop {
             let (later, earlier) = match self.stage {
                 Stage::Counting { end, .. } => (end, end.wrapping_sub(1)),

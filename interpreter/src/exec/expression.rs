@@ -173,9 +173,13 @@ impl Linker<'_> {
                 let object = object.get(vm, frame);
                 vm.heap.get_length(object)
             }),
+            Some(name::SIZE) => Operand::node(move |vm, frame| {
+                let object = object.get(vm, frame);
+                vm.heap.size(object).map_or_else(|| read(vm, object, name::SIZE), Value::from)
+            }),
             Some(key) if key.as_index().is_none() => Operand::node(move |vm, frame| {
                 let object = object.get(vm, frame);
-                vm.heap.get_named(object, key)
+                read(vm, object, key)
             }),
             _ => {
                 let key = self.operand(&member.key);
@@ -276,5 +280,18 @@ pub(super) fn capture(function: &Function, frame: &[Value]) -> Captures {
         [(only, _)] => Captures::Few([frame[only as usize], Value::UNDEFINED]),
         [(first, _), (second, _)] => Captures::Few([frame[first as usize], frame[second as usize]]),
         ref many => Captures::Many(many.iter().map(|&(slot, _)| frame[slot as usize]).collect()),
+    }
+}
+
+#[inline(always)]
+fn read(vm: &mut Vm, object: Value, key: Key) -> Value {
+    vm.heap.cached(object, key).unwrap_or_else(|| read_uncached(vm, object, key))
+}
+
+#[inline(never)]
+fn read_uncached(vm: &mut Vm, object: Value, key: Key) -> Value {
+    match vm.heap.get_named(object, key) {
+        Value::EMPTY => vm.read_pure_getter(object, key),
+        value => value,
     }
 }

@@ -54,7 +54,7 @@ impl Code {
             _ => None,
         };
         let steps =
-            function.steps.iter().map(|step| Linked { run: linker.step(step), fuel: linker.take_fuel() }).collect();
+            (0..function.steps.len()).map(|step| Linked { run: linker.step(step), fuel: linker.take_fuel() }).collect();
         let is_class = matches!(function.role, Role::BaseConstructor | Role::DerivedConstructor);
         Self {
             id,
@@ -74,6 +74,10 @@ impl Code {
 
     fn pause(&self, step: Label, frame: &[Value]) -> Paused {
         Paused { code: self.id, step, slots: frame[..self.function.slots.len()].to_vec() }
+    }
+
+    pub fn is_pure(&self) -> bool {
+        self.result.is_some()
     }
 
     /// The result of a function that is one pure expression, unless that bails out or it is time to poll.

@@ -78,9 +78,7 @@ pub(super) fn step(vm: &mut Vm, code: &Code, index: Label, frame: &mut [Value]) 
         }
         Op::Yield { value, generator, pause, .. } => {
             let value = slow.operand(value)?;
-            if let Some(coroutine) = slow.vm.heap.coroutine(slow.frame[*generator as usize]) {
-                coroutine.paused = Some((code.pause(index, slow.frame), *pause));
-            }
+            slow.vm.heap.park(slow.frame[*generator as usize], code.pause(index, slow.frame), *pause);
             return Ok(Flow::Return(value));
         }
     }

@@ -4,9 +4,9 @@ use super::expression::{Linker, Operand, known, specialised};
 use super::{Flow, Location};
 use crate::heap::Value;
 use crate::ir::{
-    BinaryOp, Call, Callee, CursorSlots, Element, Expr, Label, Member, Op, Place, Site, Slot, Start, Step,
+    BinaryOp, Call, Callee, CursorSlots, Element, Expr, Label, Member, Op, Place, Site, Slot, Start,
 };
-use crate::vm::{Abrupt, Args, Cursor, Vm};
+use crate::vm::{Abrupt, Args, Cursor, Paused, Vm};
 
 pub(super) type Node = Box<dyn Fn(&mut Vm, &mut [Value]) -> Flow + Send + Sync>;
 
@@ -71,7 +71,8 @@ impl Linker<'_> {
         Location::of(self.function, place)
     }
 
-    pub fn step(&mut self, step: &Step) -> Node {
+    pub fn step(&mut self, index: Label) -> Node {
+        let step = &self.function.steps[index];
         let next = self.thread(step.next);
         match &step.op {
             Op::Pass => Box::new(move |_, _| Flow::Goto(next)),
@@ -111,7 +112,16 @@ impl Linker<'_> {
                     if places.is_empty() { BAIL } else { Flow::Goto(next) }
                 })
             }
-            Op::Throw(value) | Op::Await { value, .. } | Op::Yield { value, .. } => {
+            &Op::Yield { ref value, generator, pause, .. } => {
+                let (value, code, size) = (self.operand(value), self.id, self.function.slots.len());
+                self.nodes += 20;
+                Box::new(move |vm, frame| {
+                    let value = get!(value, vm, frame);
+                    vm.heap.park(frame[generator as usize], Paused { code, step: index, slots: frame[..size].to_vec() }, pause);
+                    Flow::Return(value)
+                })
+            }
+            Op::Throw(value) | Op::Await { value, .. } => {
                 // Linked for its cost alone.
                 self.operand(value);
                 self.nodes += 20;

@@ -1,7 +1,7 @@
 //! Reading and writing properties where no script code has to run, through caches keyed by shape and key.
 
 use super::object::WATCHED;
-use super::{Attrs, Heap, Key, Kind, Obj, ShapeId, Value, name, proto};
+use super::{Attrs, Class, Heap, Key, Kind, Obj, ShapeId, Value, name, proto};
 
 const READS: usize = 256;
 const WRITES: usize = 64;
@@ -69,19 +69,20 @@ impl Heap {
     /// For a key that is neither an index nor `length`.
     #[inline(always)]
     pub fn get_named(&mut self, target: Value, key: Key) -> Value {
+        self.cached(target, key).unwrap_or_else(|| self.look_up(target, key))
+    }
+
+    #[inline(always)]
+    pub fn cached(&self, target: Value, key: Key) -> Option<Value> {
         let (shape, slots) = match target.as_object() {
             Some(object) => {
                 let data = self.object(object);
                 (data.shape, data.slots.as_slice())
             }
-            None if target.as_string().is_some() => (STRING_SHAPE, [].as_slice()),
-            None => return self.look_up(target, key),
+            None => target.as_string().map(|_| (STRING_SHAPE, [].as_slice()))?,
         };
         let cached = &self.caches.reads[line(shape, key) % READS];
-        if cached.key == key && cached.shape == shape {
-            return slots.get(cached.slot as usize).copied().unwrap_or(cached.value);
-        }
-        self.look_up(target, key)
+        (cached.key == key && cached.shape == shape).then(|| slots.get(cached.slot as usize).copied().unwrap_or(cached.value))
     }
 
     #[inline(always)]
@@ -169,6 +170,28 @@ impl Heap {
         value
     }
 
+    /// The getter that reading this name would call.
+    pub fn getter(&mut self, target: Value, key: Key) -> Option<Value> {
+        let mut holder = self.object(target.as_object()?);
+        for _ in 0..8 {
+            if let Some((slot, _)) = self.find_slot(holder.shape, key) {
+                return self.accessor(*holder.slots.get(slot)?).map(|(getter, _)| getter);
+            }
+            holder = self.object(self.shape(holder.shape).prototype.as_object().filter(|_| holder.shape != ShapeId::BARE_FUNCTION)?);
+        }
+        None
+    }
+
+    /// The size of a `Map` or `Set` that has no other prototype or properties.
+    pub fn size(&self, collection: Value) -> Option<usize> {
+        let data = self.object(collection.as_object()?);
+        match (&data.kind, data.shape) {
+            (Kind::Table(Class::Map, table), shape) if shape == ShapeId::root(proto::MAP) => Some(table.len()),
+            (Kind::Table(Class::Set, table), shape) if shape == ShapeId::root(proto::SET) => Some(table.len()),
+            _ => None,
+        }
+    }
+
     /// `key in object`, unless that takes the slow path.
     pub fn has(&mut self, mut object: Obj, key: Key) -> Option<bool> {
         loop {
@@ -231,9 +254,10 @@ impl Heap {
 
     #[inline(always)]
     pub fn set_index(&mut self, target: Value, index: u32, value: Value) -> bool {
-        match self.items_mut(target).and_then(|items| items.get_mut(index as usize)) {
-            Some(item) => *item = value,
-            None => {
+        match self.items_mut(target).map(|items| (items.len(), items.get_mut(index as usize))) {
+            Some((_, Some(item))) => *item = value,
+            Some((length, None)) if length == index as usize => _ = self.push_item(target, value),
+            _ => {
                 return index != u32::MAX
                     && target.as_object().is_some_and(|o| self.store(o, Key::index(index), value));
             }

@@ -88,6 +88,7 @@ impl Fixed {
     fn bytes(&self, string: Str) -> &[u8] {
         match &self.string(string).body {
             Body::Inline { length, units } => &units[..usize::from(*length)],
+            Body::InlineWide { .. } => &[],
             Body::Slice { buffer, .. } => &self.long_texts[(buffer ^ BUILT_IN) as usize],
         }
     }

@@ -46,6 +46,7 @@ pub(crate) mod name {
         PROTOTYPE "prototype"
         RETURN "return"
         SET "set"
+        SIZE "size"
         STACK "stack"
         STRING "string"
         SYMBOL "symbol"

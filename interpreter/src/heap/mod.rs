@@ -64,6 +64,8 @@ pub(crate) struct Heap {
     #[serde(skip)]
     bytes: usize,
     #[serde(skip)]
+    live: usize,
+    #[serde(skip)]
     collect_at: usize,
     #[serde(skip)]
     pub limit: usize,
@@ -99,6 +101,7 @@ impl Heap {
             pinned_shapes: Vec::new(),
             scratch: Vec::new(),
             bytes: 0,
+            live: 0,
             collect_at: LEAST_GARBAGE.min(limit),
             limit,
             collections: 0,
@@ -135,13 +138,18 @@ impl Heap {
         self.bytes > self.collect_at
     }
 
+    /// Whether so little has been allocated since the last collection that another could not free much.
+    pub fn is_freshly_collected(&self) -> bool {
+        self.bytes - self.live <= self.live / 16
+    }
+
     /// Allows this much more garbage before the next collection, as far as the limit does.
     pub fn postpone_collection(&mut self, bytes: usize) {
         self.collect_at = self.collect_at.max(self.bytes + bytes).min(self.limit.saturating_add(self.limit / 8));
     }
 
     fn note_live_bytes(&mut self, bytes: usize) {
-        (self.bytes, self.collect_at) = (bytes, 0);
+        (self.live, self.bytes, self.collect_at) = (bytes, bytes, 0);
         self.postpone_collection(LEAST_GARBAGE.max(bytes / 2));
     }
 

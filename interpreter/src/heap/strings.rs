@@ -22,6 +22,8 @@ pub(crate) struct StringData {
 #[derive(Clone, Copy)]
 pub(super) enum Body {
     Inline { length: u8, units: [u8; INLINE] },
+    /// It holds a unit past Latin-1.
+    InlineWide { length: u8, units: [u16; INLINE / 2] },
     Slice { buffer: u32, start: u32, length: u32 },
 }
 
@@ -42,6 +44,22 @@ impl StringData {
 }
 
 impl Body {
+    /// Short text, which needs no buffer.
+    #[inline]
+    fn short(text: Text) -> Option<Self> {
+        let wide = match text {
+            Text::Narrow(units) => return Self::inline(units, &[]),
+            Text::Wide(units) => Some(units).filter(|units| units.len() <= INLINE)?,
+        };
+        let length = wide.len() as u8;
+        if wide.iter().all(|&unit| unit < 256) {
+            return Some(Self::Inline { length, units: std::array::from_fn(|at| wide.get(at).map_or(0, |&unit| unit as u8)) });
+        }
+        let mut units = [0; INLINE / 2];
+        units.get_mut(..wide.len())?.copy_from_slice(wide);
+        Some(Self::InlineWide { length, units })
+    }
+
     #[inline]
     pub(super) fn inline(first: &[u8], second: &[u8]) -> Option<Self> {
         let length = first.len() + second.len();
@@ -73,6 +91,7 @@ impl Heap {
     pub fn text(&self, string: Str) -> Text<'_> {
         match &self.string_data(string).body {
             Body::Inline { length, units } => Text::Narrow(units.get(..usize::from(*length)).unwrap_or_default()),
+            Body::InlineWide { length, units } => Text::Wide(units.get(..usize::from(*length)).unwrap_or_default()),
             &Body::Slice { buffer, start, length } => self.slice_text(buffer, start, length),
         }
     }
@@ -88,7 +107,7 @@ impl Heap {
     #[inline(always)]
     pub fn string_length(&self, string: Str) -> usize {
         match self.string_data(string).body {
-            Body::Inline { length, .. } => length.into(),
+            Body::Inline { length, .. } | Body::InlineWide { length, .. } => length.into(),
             Body::Slice { length, .. } => length as usize,
         }
     }
@@ -112,7 +131,7 @@ impl Heap {
         match text {
             Text::Narrow([]) => name::EMPTY.as_str(),
             Text::Narrow(&[unit]) => Str(BUILT_IN | u32::from(unit)),
-            Text::Narrow(units) if let Some(body) = Body::inline(units, &[]) => self.add_string(body),
+            _ if let Some(body) = Body::short(text) => self.add_string(body),
             _ => {
                 let mut copy = TextBuf::with_capacity(text.len());
                 copy.push(text);
@@ -122,8 +141,10 @@ impl Heap {
     }
 
     pub fn new_string(&mut self, mut text: TextBuf) -> Str {
+        if Body::short(text.text()).is_some() {
+            return self.new_text(text.text());
+        }
         match &mut text {
-            TextBuf::Narrow(units) if units.len() <= INLINE => return self.new_text(Text::Narrow(units)),
             TextBuf::Narrow(units) => units.shrink_to(units.len() * 2),
             TextBuf::Wide(units) => units.shrink_to(units.len() * 2),
         }
@@ -168,7 +189,8 @@ impl Heap {
         match (part, self.string_data(string).body) {
             (Text::Narrow(&[unit]), _) => Str(BUILT_IN | u32::from(unit)),
             _ if length == self.string_length(string) => string,
-            (Text::Narrow(units), _) if let Some(body) = Body::inline(units, &[]) => self.add_string(body),
+            (Text::Wide(&[unit @ ..256]), _) => Str(BUILT_IN | u32::from(unit)),
+            _ if let Some(body) = Body::short(part) => self.add_string(body),
             // A short part must not keep a huge buffer alive.
             (_, Body::Slice { buffer, start, .. })
                 if let Some(whole) = self.buffers.items.get(buffer as usize)
@@ -273,6 +295,20 @@ impl Heap {
                 self.text(left) == self.text(right)
             }
         }
+    }
+
+    #[inline]
+    pub fn compare_strings(&mut self, left: Str, right: Str) -> std::cmp::Ordering {
+        // Unused inline bytes are zero, so short strings compare as numbers.
+        let head = |string| match &self.string_data(string).body {
+            Body::Inline { length: length @ ..=16, units } => Some((u128::from_be_bytes(*units.first_chunk()?), *length)),
+            _ => None,
+        };
+        if let (Some(left), Some(right)) = (head(left), head(right)) {
+            return left.cmp(&right);
+        }
+        self.spend(self.string_length(left).min(self.string_length(right)) as u64 / 32);
+        self.text(left).cmp(&self.text(right))
     }
 
     pub(super) fn hash_text(&self, text: Text) -> u64 {
@@ -385,6 +421,7 @@ fn array_index(text: Text) -> Option<u32> {
 #[derive(Serialize, Deserialize)]
 enum Stored<'a> {
     Inline(#[serde(with = "serde_bytes")] &'a [u8]),
+    InlineWide(Vec<u16>),
     Slice(u32, u32, u32),
 }
 
@@ -393,6 +430,7 @@ impl Serialize for StringData {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &self.body {
             Body::Inline { length, units } => Stored::Inline(units.get(..usize::from(*length)).unwrap_or_default()),
+            Body::InlineWide { length, units } => Stored::InlineWide(units.iter().copied().take((*length).into()).collect()),
             &Body::Slice { buffer, start, length } => Stored::Slice(buffer, start, length),
         }
         .serialize(serializer)
@@ -403,6 +441,7 @@ impl<'de> Deserialize<'de> for StringData {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let body = match Stored::deserialize(deserializer)? {
             Stored::Inline(units) => Body::inline(units, &[]),
+            Stored::InlineWide(units) => Body::short(Text::Wide(&units)),
             Stored::Slice(buffer, start, length) => {
                 start.checked_add(length).map(|_| Body::Slice { buffer, start, length })
             }

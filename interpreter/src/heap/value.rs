@@ -1,5 +1,6 @@
 //! A value in one `u64`: a double, or a tag and an index in the space that NaNs leave free.
 
+use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Set in the index of everything that belongs to the built-ins and not to one machine.
@@ -277,53 +278,49 @@ impl Key {
     }
 }
 
-/// The stored form: most values take two or three bytes.
-#[derive(Serialize, Deserialize)]
-enum Stored {
-    Whole(u32),
-    Double(f64),
-    Oddball(u8),
-    String(u32),
-    Symbol(u32),
-    Object(u32),
-    Cell(u32),
-    Accessor(u32),
-    Marker(u32),
-}
+/// A value is stored as one variable-length number with its kind in the low bits, so most take one to three bytes.
+/// A number that is not a small whole one follows that as a double.
+const KIND_BITS: u32 = 3;
+const WHOLE: u64 = 7;
+const DOUBLE: u64 = 4 << (KIND_BITS + 1);
 
 impl Serialize for Value {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let index = self.payload().rotate_left(1);
-        let stored = match self.tag() {
-            ..ODDBALL => self.as_u32().map_or(Stored::Double(f64::from_bits(self.0)), Stored::Whole),
-            ODDBALL => Stored::Oddball(self.payload() as u8),
-            STRING => Stored::String(index),
-            SYMBOL => Stored::Symbol(index),
-            OBJECT => Stored::Object(index),
-            CELL => Stored::Cell(index),
-            ACCESSOR => Stored::Accessor(index),
-            _ => Stored::Marker(index),
+        let (kind, index) = match (self.as_u32(), self.as_number()) {
+            (Some(whole), _) => (WHOLE, whole),
+            (_, Some(number)) => return (DOUBLE, number).serialize(serializer),
+            _ => (u64::from(self.tag() - ODDBALL), self.payload().rotate_left(1)),
         };
-        stored.serialize(serializer)
+        serializer.serialize_u64(u64::from(index) << KIND_BITS | kind)
     }
 }
 
 impl<'de> Deserialize<'de> for Value {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let handle = |tag, index: u32| Self::tagged(tag, index.rotate_right(1));
-        Ok(match Stored::deserialize(deserializer)? {
-            Stored::Whole(number) => number.into(),
-            Stored::Double(number) if number.is_nan() => Self::NAN,
-            Stored::Double(number) => number.into(),
-            Stored::Oddball(which) => Self::tagged(ODDBALL, u32::from(which & 3)),
-            Stored::String(index) => handle(STRING, index),
-            Stored::Symbol(index) => handle(SYMBOL, index),
-            Stored::Object(index) => handle(OBJECT, index),
-            Stored::Cell(index) => handle(CELL, index),
-            Stored::Accessor(index) => handle(ACCESSOR, index),
-            Stored::Marker(index) => handle(MARKER, index),
+        deserializer.deserialize_tuple(2, StoredValue)
+    }
+}
+
+struct StoredValue;
+
+impl<'de> Visitor<'de> for StoredValue {
+    type Value = Value;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("a value")
+    }
+
+    #[inline]
+    fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<Value, A::Error> {
+        let stored: u64 = parts.next_element()?.unwrap_or_default();
+        let index = (stored >> KIND_BITS) as u32;
+        Ok(match stored & WHOLE {
+            _ if stored == DOUBLE => parts.next_element::<f64>()?.filter(|number| !number.is_nan()).map_or(Value::NAN, Value::from),
+            WHOLE => index.into(),
+            0 => Value::tagged(ODDBALL, index >> 1 & 3),
+            kind => Value::tagged(ODDBALL + kind as u32, index.rotate_right(1)),
         })
     }
 }

@@ -1,7 +1,11 @@
 //! Reading JSON straight into the heap, without recursion, with V8's messages.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use crate::Data;
-use crate::heap::{Attrs, Heap, Key, Kind, MOST_SHARED_PROPERTIES, ShapeId, Str, Text, TextBuf, Value};
+use crate::heap::{Attrs, Heap, Key, Kind, MOST_SHARED_PROPERTIES, ShapeId, Str, Text, TextBuf, Value, name};
 use crate::vm::Vm;
 
 /// The largest integer up to which a double holds them all.
@@ -34,6 +38,17 @@ pub(crate) fn read_data(vm: &mut Vm, data: &Data) -> Result<Value, String> {
         }
     }
     Ok(vm.heap.get_index(root, 0))
+}
+
+/// Rows repeat many of their short strings, which then take memory only once.
+#[inline]
+fn shared_string(heap: &mut Heap, recent: &mut [Str], text: Text) -> Str {
+    let (Text::Narrow(units), ..=32, 1..) = (text, text.len(), recent.len()) else { return heap.new_text(text) };
+    let known = &mut recent[FxBuildHasher.hash_one(units) as usize % recent.len()];
+    if heap.text(*known) != text {
+        *known = heap.new_text(text);
+    }
+    *known
 }
 
 trait Unit: Copy + Into<u16> {
@@ -119,6 +134,7 @@ impl<'a, U: Unit> Reader<'a, U> {
         heap.spend(self.units.len() as u64 * 2);
         // For each open array or object: whether it is an object, and where its members start.
         let mut open: Vec<(bool, usize)> = Vec::new();
+        let mut recent = vec![name::EMPTY.as_str(); if self.units.len() < 4096 { 0 } else { 1024 }];
         loop {
             let mut value = match self.token() {
                 b'[' => {
@@ -138,7 +154,7 @@ impl<'a, U: Unit> Reader<'a, U> {
                     }
                     heap.new_object().value()
                 }
-                b'"' => self.string(|text| heap.new_text(text))?.value(),
+                b'"' => self.string(|text| shared_string(heap, &mut recent, text))?.value(),
                 b'-' | b'0'..=b'9' => self.number(heap)?,
                 b't' => self.word("true", Value::TRUE)?,
                 b'f' => self.word("false", Value::FALSE)?,

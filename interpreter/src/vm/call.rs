@@ -2,7 +2,7 @@
 
 use super::{Abrupt, Frame, Result, Vm};
 use crate::exec::Code;
-use crate::heap::{Attrs, Captures, Heap, Kind, Obj, ShapeId, Value, name, proto, symbol};
+use crate::heap::{Attrs, Captures, Heap, Key, Kind, Obj, ShapeId, Value, name, proto, symbol};
 use crate::ir::{CodeId, Extra, Role};
 use crate::realm::realm;
 
@@ -48,16 +48,35 @@ pub(crate) struct Callback<'p> {
     function: Value,
     /// If it is a closure, and there is room on the native stack.
     code: Option<&'p Code>,
+    /// If it is one pure expression, which never changes its frame: that frame, with the captures in it.
+    frame: Option<[Value; Code::SMALL_FRAME]>,
 }
 
 impl<'p> Callback<'p> {
-    /// Like [`Vm::invoke`].
+    /// Like [`Vm::invoke`]. Every call must pass as many arguments.
     #[inline(always)]
-    pub fn call(&self, vm: &mut Vm<'p>, this: Value, args: &[Value]) -> Result {
-        match self.code {
-            Some(code) => vm.call_closure(self.function, code, &Args::new(this, args)),
-            None => vm.charge(10).and_then(|()| vm.invoke(self.function, this, args)),
+    pub fn call(&mut self, vm: &mut Vm<'p>, this: Value, args: &[Value]) -> Result {
+        let Some(code) = self.code else { return vm.charge(10).and_then(|()| vm.invoke(self.function, this, args)) };
+        if let Some(frame) = &mut self.frame {
+            pass_arguments(frame, code, &Args::new(this, args));
+            if let Some(value) = code.evaluate(vm, frame) {
+                return Ok(value);
+            }
         }
+        vm.call_closure(self.function, code, &Args::new(this, args))
+    }
+}
+
+#[inline(always)]
+fn pass_arguments(frame: &mut [Value], code: &Code, args: &Args) {
+    let Some((this, others)) = frame.split_first_mut() else { return };
+    *this = args.this;
+    // Spelled out, since a call of `memcpy` costs more than copying the few that most functions have.
+    match (code.parameters.min(args.values.len()), others, args.values) {
+        (0, ..) => {}
+        (1, [a, ..], [x, ..]) => *a = *x,
+        (2, [a, b, ..], [x, y, ..]) => (*a, *b) = (*x, *y),
+        (count, slots, values) => slots.iter_mut().zip(values).take(count).for_each(|(slot, value)| *slot = *value),
     }
 }
 
@@ -68,7 +87,21 @@ impl<'p> Vm<'p> {
             Kind::Closure { code, .. } if self.work.depth < self.work.deepest => Some(self.code(code)?),
             _ => None,
         };
-        Ok(Callback { function, code })
+        let frame = code.filter(|code| code.is_simple && code.is_pure()).map(|code| {
+            let mut frame = [Value::UNDEFINED; Code::SMALL_FRAME];
+            self.fill_frame(&mut frame, function, code, &Args::new(Value::UNDEFINED, &[]));
+            frame
+        });
+        Ok(Callback { function, code, frame })
+    }
+
+    /// `target[key]`, if that is a getter of one pure expression. Otherwise empty.
+    #[inline(never)]
+    pub fn read_pure_getter(&mut self, target: Value, key: Key) -> Value {
+        let getter = self.heap.getter(target, key).unwrap_or_default();
+        let Ok(Callback { code: Some(code), frame: Some(mut frame), .. }) = self.callback(getter) else { return Value::EMPTY };
+        frame[0] = target;
+        self.nested(|vm| code.evaluate(vm, &frame)).unwrap_or(Value::EMPTY)
     }
 
     pub fn call(&mut self, callee: Value, this: Value, args: &[Value]) -> Result {
@@ -83,7 +116,7 @@ impl<'p> Vm<'p> {
     }
 
     /// `target[key](...args)`
-    pub fn call_method(&mut self, target: Value, key: crate::heap::Key, args: &[Value]) -> Result {
+    pub fn call_method(&mut self, target: Value, key: Key, args: &[Value]) -> Result {
         let method = self.get(target, key)?;
         self.call(method, target, args)
     }
@@ -178,15 +211,7 @@ impl<'p> Vm<'p> {
 
     #[inline(always)]
     fn fill_frame(&self, frame: &mut [Value], closure: Value, code: &Code, args: &Args) {
-        let Some((this, others)) = frame.split_first_mut() else { return };
-        *this = args.this;
-        // Spelled out, since a call of `memcpy` costs more than copying the few that most functions have.
-        match (code.parameters.min(args.values.len()), others, args.values) {
-            (0, ..) => {}
-            (1, [a, ..], [x, ..]) => *a = *x,
-            (2, [a, b, ..], [x, y, ..]) => (*a, *b) = (*x, *y),
-            (count, slots, values) => slots.iter_mut().zip(values).take(count).for_each(|(slot, value)| *slot = *value),
-        }
+        pass_arguments(frame, code, args);
         if !code.captures.is_empty()
             && let Kind::Closure { captures, .. } = self.heap.kind(closure)
         {
@@ -215,7 +240,7 @@ impl<'p> Vm<'p> {
             }
             _ => args.this,
         };
-        let (mut medium, mut large) = ([Value::UNDEFINED; 48], Vec::new());
+        let (mut medium, mut large) = ([Value::UNDEFINED; 32], Vec::new());
         let frame = medium.get_mut(..function.slots.len()).unwrap_or_else(|| {
             self.heap.spend(function.slots.len() as u64);
             large.resize(function.slots.len(), Value::UNDEFINED);
@@ -260,7 +285,7 @@ impl<'p> Vm<'p> {
 
     fn new_arguments(&mut self, values: &[Value]) -> Value {
         let object = self.heap.create(proto::OBJECT, Kind::Record(crate::heap::Class::Arguments, Box::default()));
-        values.iter().zip(0..).for_each(|(&value, at)| self.heap.init(object, crate::heap::Key::index(at), value));
+        values.iter().zip(0..).for_each(|(&value, at)| self.heap.init(object, Key::index(at), value));
         self.heap.put_own(object, name::LENGTH, values.len().into(), Attrs::HIDDEN);
         let iterate = self.heap.get(proto::ARRAY.value(), symbol::ITERATOR);
         self.heap.put_own(object, symbol::ITERATOR, iterate, Attrs::HIDDEN);

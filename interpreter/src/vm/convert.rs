@@ -18,7 +18,7 @@ pub(crate) fn to_int32(number: f64) -> i32 {
 }
 
 /// `Number(text)`
-pub(crate) fn string_to_number(text: Text) -> f64 {
+fn string_to_number(text: Text) -> f64 {
     if let Text::Narrow(digits @ [_, ..]) = text
         && digits.len() < 16
         && digits.iter().all(u8::is_ascii_digit)

@@ -30,6 +30,13 @@ impl Trace for Coroutine {
 }
 
 impl Heap {
+    #[inline]
+    pub fn park(&mut self, generator: Value, paused: Paused, pause: Pause) {
+        if let Some(coroutine) = self.coroutine(generator) {
+ coroutine.paused = Some((paused, pause));
+ }
+    }
+
     pub fn coroutine(&mut self, generator: Value) -> Option<&mut Coroutine> {
         match self.kind_mut(generator)? {
             Kind::Generator(coroutine) => Some(coroutine),
@@ -40,14 +47,11 @@ impl Heap {
 
 impl Vm<'_> {
     /// Runs a generator to its next pause. Gives the value, and the pause unless the generator has ended.
+    /// The pause is not logged.
     pub fn step_generator(&mut self, generator: Value, how: Resume, value: Value) -> Result<(Value, Option<Pause>)> {
         let value = self.hook(|vm| vm.resume_generator(generator, how, value))?;
-        let pause = self.once(|vm| {
-            let paused = vm.heap.coroutine(generator).and_then(|coroutine| coroutine.paused.as_ref());
-            Ok(paused.map_or(Value::UNDEFINED, |&(_, pause)| (pause as u32).into()))
-        })?;
-        let pauses = [Pause::Start, Pause::Yield, Pause::Delegate, Pause::Await];
-        Ok((value, pause.as_u32().and_then(|pause| pauses.get(pause as usize).copied())))
+        let paused = self.heap.coroutine(generator).and_then(|coroutine| coroutine.paused.as_ref());
+        Ok((value, paused.map(|&(_, pause)| pause)))
     }
 
     fn resume_generator(&mut self, generator: Value, how: Resume, value: Value) -> Result {

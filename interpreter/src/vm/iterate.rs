@@ -207,10 +207,15 @@ impl Vm<'_> {
                     .transpose()?
             }
             None if next == Cursor::WALK => self.walk(iterator)?,
-            None if next == Cursor::GENERATOR => match self.step_generator(iterator, Resume::Next, Value::UNDEFINED)? {
-                (result, Some(Pause::Delegate)) => Some(self.get(result, name::VALUE)?),
-                (value, pause) => pause.map(|_| value),
-            },
+            None if next == Cursor::GENERATOR => {
+                let step = |vm: &mut Self| match vm.step_generator(iterator, Resume::Next, Value::UNDEFINED)? {
+                    (value, Some(pause)) if pause != Pause::Delegate && !vm.is_replaying() => Ok(value),
+                    (_, None) if !vm.is_replaying() => Ok(Value::EMPTY),
+                    // Only a delegation goes on after the generator has paused, so only it can be run again from there.
+                    (result, _) => vm.get(result, name::VALUE),
+                };
+                Some(self.once(step)?).filter(|&value| value != Value::EMPTY)
+            }
             None => {
                 let result = self.call(next, iterator, &[])?;
                 if !result.is_object() {

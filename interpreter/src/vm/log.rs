@@ -36,6 +36,11 @@ impl Vm<'_> {
         result
     }
 
+    /// Whether this is a second run that has not yet caught up with the first.
+    pub fn is_replaying(&self) -> bool {
+        !self.work.replay.is_empty()
+    }
+
     /// [`Vm::once`] for a test.
     #[inline]
     pub fn check(&mut self, test: impl FnOnce(&mut Self) -> Result<bool>) -> Result<bool> {

@@ -25,7 +25,7 @@ use std::sync::atomic::AtomicBool;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use call::{Args, Callback, NativeFn};
-pub(crate) use convert::{Hint, string_to_number, to_int32};
+pub(crate) use convert::{Hint, to_int32};
 pub(crate) use define::Descriptor;
 pub(crate) use frame::{Frame, Paused, Phase};
 pub(crate) use generator::{Coroutine, Resume};

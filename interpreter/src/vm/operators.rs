@@ -1,9 +1,7 @@
 //! What each operator means. The fast and the slow path share it.
 
-use std::cmp::Ordering;
-
 use super::{Abrupt, Hint, Result, Vm, to_int32};
-use crate::heap::{Heap, Type, Value, name};
+use crate::heap::{Heap, Kind, ShapeId, Type, Value, name, symbol};
 use crate::ir::{BinaryOp, UnaryOp};
 
 /// [`Value::EMPTY`] for an operator that does not work on numbers.
@@ -57,6 +55,11 @@ impl Heap {
             _ if left.is_marker() || right.is_marker() => Value::EMPTY,
             _ if op == BinaryOp::EqEqEq => self.strictly_equal(left, right).into(),
             _ if op == BinaryOp::NotEqEq => (!self.strictly_equal(left, right)).into(),
+            _ if matches!(op, BinaryOp::Lt | BinaryOp::LtEq | BinaryOp::Gt | BinaryOp::GtEq)
+                && let (Some(left), Some(right)) = (left.as_string(), right.as_string()) =>
+            {
+                on_numbers(op, (self.compare_strings(left, right) as i8).into(), 0.0)
+            }
             _ => self.binary_on_others(op, left, right).unwrap_or(Value::EMPTY),
         }
     }
@@ -69,15 +72,7 @@ impl Heap {
                 let (left, right) = (self.primitive_string(left)?, self.primitive_string(right)?);
                 Some(self.concat(left, right)?.value())
             }
-            (Lt | LtEq | Gt | GtEq, Some(left), Some(right)) => {
-                self.spend(self.string_length(left).min(self.string_length(right)) as u64 / 32);
-                let order = self.text(left).cmp(&self.text(right));
-                Some(Value::from(match order {
-                    Ordering::Less => matches!(op, Lt | LtEq),
-                    Ordering::Equal => matches!(op, LtEq | GtEq),
-                    Ordering::Greater => matches!(op, Gt | GtEq),
-                }))
-            }
+            (InstanceOf, ..) => self.instance_of(left, right).map(Value::from),
             (EqEq | NotEq, ..) => Some((self.loosely_equal(left, right)? == (op == EqEq)).into()),
             (In, ..) => {
                 let key = self.primitive_key(left).filter(|_| right.is_object())?;
@@ -95,6 +90,23 @@ impl Heap {
             BinaryOp::LogicalOr => self.is_truthy(left),
             _ => !left.is_nullish(),
         }
+    }
+
+    /// For a constructor that has the usual `Symbol.hasInstance`.
+    fn instance_of(&mut self, value: Value, constructor: Value) -> Option<bool> {
+        let usual = self.get_named(crate::heap::proto::FUNCTION.value(), symbol::HAS_INSTANCE);
+        let is_usual = matches!(self.kind(constructor), Kind::Closure { .. } | Kind::Native(_))
+            && self.get_named(constructor, symbol::HAS_INSTANCE) == usual;
+        let prototype = self.get_named(constructor, name::PROTOTYPE).as_object().filter(|_| is_usual)?;
+        let mut next = value.as_object();
+        while let Some(object) = next {
+            self.spend(2);
+            next = Some(object).filter(|&object| self.object(object).shape != ShapeId::BARE_FUNCTION).map(|o| self.prototype(o))?.as_object();
+            if next == Some(prototype) {
+                return Some(true);
+            }
+        }
+        Some(false)
     }
 
     fn loosely_equal(&mut self, left: Value, right: Value) -> Option<bool> {
