@@ -3,7 +3,7 @@
 use std::fmt;
 
 use jiff::Timestamp;
-use planscript_interpreter::{CallId, Failure, Position};
+use planscript_interpreter::{CallId, Failure};
 use planscript_models::Usage;
 use planscript_storage::{Head, Status};
 use planscript_tools::Schema;
@@ -14,7 +14,8 @@ use serde_json::value::RawValue;
 use crate::record::Record;
 use crate::record::journal::Wait;
 use crate::record::ledger::{Open, State};
-use crate::{Plan, is_default};
+use crate::record::stages::{Stages, locate};
+use crate::{Place, Plan, is_default};
 
 /// All that is known of a run, short of its [`Trace`](crate::Trace).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,6 +66,9 @@ pub struct Waiting {
     pub line: Option<u32>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub column: Option<u32>,
+    /// If the line is in another file than the workflow's own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub file: Option<String>,
     pub since: Timestamp,
     /// When a timer is due, a parked tool wakes, or an approval expires.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -110,7 +114,7 @@ pub struct RunError {
     pub line: Option<u32>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub column: Option<u32>,
-    /// The plan that holds the line, if it is not the last one.
+    /// The plan or file that holds the line, if it is not the last plan.
     #[serde(default, skip_serializing_if = "is_default")]
     pub file: Option<String>,
     /// Where the error was made, then the calls that led there.
@@ -125,6 +129,9 @@ pub struct Frame {
     pub function: String,
     /// An index into [`Run::plans`].
     pub plan: usize,
+    /// If it is another file than the workflow's own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub file: Option<String>,
     pub line: u32,
     pub column: u32,
 }
@@ -241,7 +248,7 @@ impl From<Record> for Run {
             output: output.filter(|_| status == Status::Completed).as_deref().map(Json::new).unwrap_or_default(),
             logs,
             waiting,
-            error: cancellation.or_else(|| Some(RunError::of(failure?, &ledger.plans))),
+            error: cancellation.or_else(|| Some(RunError::of(failure?, &ledger.plans, &ledger.stages))),
             plans: ledger.plans,
             needs_plan,
             model: ledger.model,
@@ -258,7 +265,7 @@ impl From<Record> for Run {
 impl Waiting {
     pub(crate) fn of(id: CallId, open: &Open) -> Option<Self> {
         let State::Waiting { wait, since, .. } = &open.state else { return None };
-        let (line, column) = place(open.position);
+        let (file, line, column) = parts(open.place.clone());
         Some(Self {
             id,
             kind: wait.kind(),
@@ -266,6 +273,7 @@ impl Waiting {
             args: open.call.as_ref().map(|call| Json::new(&call.args)).unwrap_or_default(),
             line,
             column,
+            file,
             since: timestamp(*since),
             until: wait.deadline().map(timestamp),
             event: wait.event().map(String::from),
@@ -288,19 +296,27 @@ impl Wait {
 }
 
 impl RunError {
-    fn of(failure: Failure, plans: &[Plan]) -> Self {
-        let frames = failure.stack.into_iter().filter(|frame| frame.position.unit < plans.len()).map(|frame| {
-            let Position { unit, line, column } = frame.position;
-            Frame { function: frame.function, plan: unit, line, column }
+    fn of(failure: Failure, plans: &[Plan], stages: &Stages) -> Self {
+        let frames = failure.stack.into_iter().filter(|frame| frame.position.unit < plans.len()).filter_map(|frame| {
+            let (plan, Place { file, line, column }) = (frame.position.unit, locate(frame.position, plans)?);
+            // The functions of a compiled workflow are not the user's.
+            let function = if plans[plan].source_map.is_some() { String::new() } else { frame.function };
+            Some(Frame { function, plan, file, line, column })
         });
-        let stack: Vec<_> = frames.collect();
+        let mut stack: Vec<_> = frames.collect();
+        stack.dedup_by(|a, b| a == b && plans[a.plan].source_map.is_some());
+        if let (true, Some(Place { file, line, column })) = (stack.is_empty(), stages.place()) {
+            stack.push(Frame { function: String::new(), plan: 0, file, line, column });
+        }
         let top = stack.first();
         Self {
             name: failure.name,
             message: failure.message,
             line: top.map(|frame| frame.line),
             column: top.map(|frame| frame.column),
-            file: top.filter(|frame| frame.plan + 1 < plans.len()).map(|frame| plans[frame.plan].name.clone()),
+            file: top.and_then(|frame| {
+                frame.file.clone().or_else(|| (frame.plan + 1 < plans.len()).then(|| plans[frame.plan].name.clone()))
+            }),
             stack,
         }
     }
@@ -317,8 +333,9 @@ pub(crate) fn timestamp(millis: i64) -> Timestamp {
     Timestamp::from_millisecond(millis).unwrap_or(if millis < 0 { Timestamp::MIN } else { Timestamp::MAX })
 }
 
-pub(crate) fn place(position: Option<Position>) -> (Option<u32>, Option<u32>) {
-    position.map(|position| (position.line, position.column)).unzip()
+/// The file, line and column.
+pub(crate) fn parts(place: Option<Place>) -> (Option<String>, Option<u32>, Option<u32>) {
+    place.map(|place| (place.file, Some(place.line), Some(place.column))).unwrap_or_default()
 }
 
 /// A call's id as a JSON string.

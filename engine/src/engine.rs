@@ -40,7 +40,13 @@ impl Engine {
 
     /// Replaces the tools.
     pub fn with_tools(self, tools: ToolSet) -> Self {
-        Self { toolbox: Arc::new(Toolbox::new(tools)), ..self }
+        Self { toolbox: Arc::new(Toolbox::new(tools, self.toolbox.supplier.clone())), ..self }
+    }
+
+    /// Has `supply` give the tools that belong to one stored run, which go before the engine's own. It gets the run's
+    /// first plan, if that has a [`host`](Plan::host) record, and its declarations. It should start nothing.
+    pub fn with_run_tools(self, supply: impl Fn(&Plan, &Catalog) -> ToolSet + Send + Sync + 'static) -> Self {
+        Self { toolbox: Arc::new(Toolbox::new(self.tools().clone(), Some(Arc::new(supply)))), ..self }
     }
 
     /// Replaces the policy.

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use planscript_interpreter::{CallId, Rejection};
 use planscript_models::Usage;
 use planscript_storage::{RunKey, Store};
-use planscript_tools::{Observer, Progress};
+use planscript_tools::{Observer, Progress, Stage, StageEnd};
 use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::{Notify, broadcast};
@@ -67,6 +67,19 @@ pub enum EventKind {
         result: Json,
         error: Option<Rejection>,
         millis: u64,
+    },
+    /// A phase, step, state or agent starts. A [`Fork`](crate::Fork) at `id` rewinds to it.
+    StageStarted {
+        #[serde(with = "as_text")]
+        id: CallId,
+        #[serde(flatten)]
+        stage: Stage,
+    },
+    StageEnded {
+        #[serde(with = "as_text")]
+        id: CallId,
+        #[serde(flatten)]
+        end: StageEnd,
     },
     Log {
         line: String,

@@ -29,6 +29,7 @@ pub use history::{Decided, Difference, Fork, Replay, Step, StepState, Trace, Unu
 pub use options::{NewRun, Options, Plan, Prompt, Retry, Settings};
 pub use planscript_interpreter::{CallId, Data, Limits, Rejection, Variable};
 pub use planscript_storage::{Filter, MemoryStore, SqliteStore, Status, Store};
+pub use planscript_syntax::{Place, SourceMap};
 pub use policy::{Action, Condition, Policy, Rule};
 /// Asks whatever was given a clone of it to stop cleanly.
 pub use tokio_util::sync::CancellationToken as StopToken;

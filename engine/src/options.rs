@@ -9,7 +9,7 @@ use planscript_models::Usage;
 use planscript_tools::Schema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Decision, Event, StopToken, Waiting, is_default};
+use crate::{Decision, Event, SourceMap, StopToken, Waiting, is_default};
 
 /// How an engine makes calls. None of it is stored, and none of it changes what a script computes.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,6 +68,12 @@ pub struct Plan {
     /// paused until a follow-up comes.
     #[serde(skip_serializing_if = "is_default")]
     pub is_look: bool,
+    /// If it was compiled from a workflow: errors, waiting calls and traces then point into that.
+    #[serde(skip_serializing_if = "is_default")]
+    pub source_map: Option<Arc<SourceMap>>,
+    /// The host's own record, such as what [`Engine::with_run_tools`](crate::Engine::with_run_tools) needs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub host: Option<Arc<serde_json::Value>>,
 }
 
 impl Plan {
@@ -166,7 +172,7 @@ impl Options {
         self
     }
 
-    /// Makes at most this many calls or timers, then pauses the run.
+    /// Makes at most this many calls or timers, then pauses the run. For a workflow it counts steps, states or agents.
     pub fn steps(mut self, steps: u64) -> Self {
         self.steps = Some(steps);
         self

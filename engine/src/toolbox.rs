@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use crate::record::Record;
 use crate::record::journal::Entry;
-use crate::{Error, Result};
+use crate::{Error, Plan, Result};
 
 /// A tool that a plan uses and that is no longer as it was.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -41,10 +41,14 @@ impl fmt::Display for ToolChange {
     }
 }
 
+/// Gives the tools that belong to a stored run, from its first plan and its declarations.
+pub(crate) type Supplier = Arc<dyn Fn(&Plan, &Catalog) -> ToolSet + Send + Sync>;
+
 /// An engine's tools.
 #[derive(Default)]
 pub(crate) struct Toolbox {
     pub tools: ToolSet,
+    pub supplier: Option<Supplier>,
     current: OnceLock<Result<Arc<Bound>>>,
 }
 
@@ -64,8 +68,8 @@ pub(crate) struct Slot {
 }
 
 impl Toolbox {
-    pub fn new(tools: ToolSet) -> Self {
-        Self { tools, current: OnceLock::new() }
+    pub fn new(tools: ToolSet, supplier: Option<Supplier>) -> Self {
+        Self { tools, supplier, current: OnceLock::new() }
     }
 
     /// The tools of a new run.
@@ -81,18 +85,21 @@ impl Toolbox {
     /// The tools of a stored run.
     pub async fn bind(&self, record: &Record) -> Result<Arc<Bound>> {
         let (current, hash) = (self.current()?, record.head.catalog.clone());
-        if current.stored.hash == hash {
+        let supply = self.supplier.as_ref().zip(record.ledger.plans.first().filter(|plan| plan.host.is_some()));
+        if current.stored.hash == hash && supply.is_none() {
             return Ok(current);
         }
         let body = record.store.catalog(&hash).await?.ok_or_else(|| record.damaged("its tools are not stored"))?;
         let catalog: Catalog = serde_json::from_slice(&body).map_err(|error| record.damaged(error))?;
-        let slots = catalog.iter().map(|spec| self.slot(spec)).collect();
+        let own = supply.map(|(supplier, plan)| supplier(plan, &catalog)).unwrap_or_default();
+        let slots = catalog.iter().map(|spec| self.slot(spec, &own)).collect();
         Ok(Arc::new(Bound { stored: Arc::new(planscript_storage::Catalog { hash, body }), catalog, slots }))
     }
 
-    fn slot(&self, was: &ToolSpec) -> Slot {
+    fn slot(&self, was: &ToolSpec, own: &ToolSet) -> Slot {
+        let present = own.get(&was.path).or_else(|| self.tools.get(&was.path));
         let needs_code = was.kind == ToolKind::Call && was.script.is_none();
-        let (tool, change) = match self.tools.get(&was.path).filter(|tool| tool.spec().script.is_none()) {
+        let (tool, change) = match present.filter(|tool| tool.spec().script.is_none()) {
             Some(tool) if tool.spec() == was => (tool.clone(), None),
             Some(tool) if needs_code => {
                 let (then, now) = (shapes(was), shapes(tool.spec()));

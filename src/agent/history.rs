@@ -73,7 +73,7 @@ fn effect(step: engine::Step) -> Option<PastEffect> {
 }
 
 fn failure(error: &RunError) -> Failure {
-    let frame = |&Frame { ref function, plan, line, column }: &Frame| StackFrame {
+    let frame = |&Frame { ref function, plan, line, column, .. }: &Frame| StackFrame {
         function: function.clone(),
         position: Position { unit: plan, line, column },
     };

@@ -39,6 +39,7 @@ pub struct CallContext {
     run: Arc<Run>,
     call: u64,
     wake: Option<Arc<Wake<String, String>>>,
+    answers: Option<Arc<Vec<String>>>,
 }
 
 #[derive(Clone, Default)]
@@ -81,6 +82,11 @@ impl CallContext {
     /// The declarations of the run's tools.
     pub fn catalog(&self) -> Option<&Catalog> {
         self.run.catalog.as_ref()
+    }
+
+    /// The short texts that people have answered to the run's questions so far.
+    pub fn answers(&self) -> &[String] {
+        self.answers.as_deref().map_or(&[], Vec::as_slice)
     }
 
     /// Tells the host, if it listens.
@@ -146,7 +152,12 @@ impl CallContext {
 
     /// The context of one call of this run.
     pub fn for_call(&self, call: u64) -> Self {
-        Self { run: self.run.clone(), call, wake: None }
+        Self { run: self.run.clone(), call, wake: None, answers: None }
+    }
+
+    /// Sets the [`answers`](Self::answers) that came before this call.
+    pub fn with_answers(self, answers: Arc<Vec<String>>) -> Self {
+        Self { answers: Some(answers), ..self }
     }
 
     /// Wakes a parked call with its state and, unless the time came first, the event's payload, both as JSON text.

@@ -65,6 +65,8 @@ pub enum ToolKind {
     Input,
     /// An event: see [`event_name`](crate::event_name).
     Event,
+    /// The engine, at once: see [`Marker`](crate::Marker).
+    Marker,
 }
 
 /// A tool as a function that scripts call.

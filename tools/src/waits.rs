@@ -87,6 +87,13 @@ pub fn wait_tools() -> ToolSet {
     ToolSet::new().namespace("user", user).namespace("events", ToolSet::new().tool(Tool::declared(wait_for)))
 }
 
+/// `user.file`, whose answer `files.read` may then read.
+pub(crate) fn file_question() -> ToolSet {
+    let kind = Some(("type", json!({ "enum": ["text", "image"] })));
+    let file = question("file", "Asks the user for a file's path or URL.", kind, Some(json!({ "type": "string" })));
+    ToolSet::new().namespace("user", ToolSet::new().tool(file))
+}
+
 fn question(name: &str, description: &str, extra: Option<(&str, Value)>, output: Option<Value>) -> Tool {
     let mut properties = json!({ "prompt": { "type": "string" } });
     let mut required = vec!["prompt"];

@@ -15,6 +15,8 @@ pub(super) struct Attempt {
     pub context: CallContext,
     pub timeout: Duration,
     pub retry: Retry,
+    /// For a read of a run whose time is limited: what is left, and the limit.
+    pub allowance: Option<[Duration; 2]>,
     /// An earlier attempt may have had its effect.
     pub unsure: bool,
 }
@@ -27,7 +29,18 @@ pub(super) struct Upshot {
 }
 
 impl Attempt {
-    pub async fn make(mut self) -> Upshot {
+    pub async fn make(self) -> Upshot {
+        let Some([left, limit]) = self.allowance else { return self.repeat().await };
+        if !left.is_zero()
+            && let Ok(upshot) = tokio::time::timeout(left, self.repeat()).await
+        {
+            return upshot;
+        }
+        let message = format!("the run has used up its time limit of {} seconds", limit.as_secs_f64());
+        Upshot { result: Ok(Err(Rejection { name: "TimeoutError".into(), message })), millis: left.as_millis() as u64 }
+    }
+
+    async fn repeat(mut self) -> Upshot {
         let start = Instant::now();
         let marks = self.tool.spec().marks;
         let (mut attempts, mut delay) = (1, self.retry.delay);

@@ -97,6 +97,7 @@ impl Driver<'_> {
                 Wait::Input(Box::new(Question { prompt: question.prompt, schema, multiline }))
             }),
             (ToolKind::Event, _) => event_name(&call.args).map(|name| Wait::Event { name }),
+            (ToolKind::Marker, _) => return self.mark(id),
             (_, Action::Deny) => return self.reply(id, Err(denial(&call.name, Some("the policy"), None))),
             (_, Action::Ask) => {
                 let expires_at = expires.map(|time| self.record.now().saturating_add(crate::millis(time)));
@@ -168,10 +169,12 @@ impl Driver<'_> {
     pub(super) fn prepare_flight(&self, ticket: Ticket, call: Call) -> Result<(Flight, Attempt)> {
         let tool = self.tools.slot(call.tool)?.tool.clone();
         let (marks, args, context) = (tool.spec().marks, call.args.clone(), self.context.for_call(ticket));
+        let context = context.with_answers(self.record.ledger.answers.clone());
+        let allowance = self.record.ledger.stages.allowance().filter(|_| marks.read_only);
         let (timeout, retry) = (self.engine.settings.timeout, self.engine.settings.retry);
         let id = (!super::is_early(ticket)).then_some(ticket);
         let flight = Flight { ticket, call, id, marks, since: Instant::now() };
-        Ok((flight, Attempt { tool, args, context, timeout, retry, unsure: false }))
+        Ok((flight, Attempt { tool, args, context, timeout, retry, allowance, unsure: false }))
     }
 
     pub(super) fn land(&mut self, landing: Landing) -> Result<()> {

@@ -3,6 +3,7 @@
 mod attempt;
 mod calls;
 mod flights;
+mod markers;
 mod overlap;
 mod waits;
 
@@ -21,7 +22,6 @@ use self::flights::Flights;
 use self::overlap::Overlap;
 pub(crate) use self::overlap::is_early;
 use self::waits::Asking;
-use crate::document::place;
 use crate::event::{MAIL_INTERVAL, Reporter};
 use crate::record::Record;
 use crate::record::journal::{Ending, Entry};
@@ -51,6 +51,7 @@ pub(crate) struct Driver<'a> {
     to_ask: VecDeque<(CallId, Option<String>)>,
     asking: Option<Asking>,
     steps_left: u64,
+    stages_left: u64,
     bell: Bell,
     flush_at: Option<Instant>,
     /// The outcome of an effect is not committed, so a crash would put it in doubt.
@@ -88,10 +89,12 @@ impl<'a> Driver<'a> {
         let bell = Bell { notify: Arc::default(), reporter: reporter.clone(), run: record.head.key };
         engine.hub.bells.lock().insert(bell.run, bell.notify.clone());
         let now = Instant::now();
+        let is_workflow = ledger.plans.last().is_some_and(|plan| plan.source_map.is_some());
         Self {
             flights: Flights::new(engine.settings.max_in_flight),
             overlap: Overlap::new(engine.settings.overlap && options.steps.is_none(), ledger),
-            steps_left: options.steps.unwrap_or(u64::MAX),
+            steps_left: options.steps.filter(|_| !is_workflow).unwrap_or(u64::MAX),
+            stages_left: options.steps.filter(|_| is_workflow).unwrap_or(u64::MAX),
             engine,
             options,
             record,
@@ -227,9 +230,9 @@ impl<'a> Driver<'a> {
 
     fn report_start(&self, id: CallId) {
         self.reporter.emit(|| {
-            let call = self.record.ledger.open.get(&id)?.call.as_ref()?;
+            let (open, call) = self.open_call(id).ok()?;
             let (tool, args) = (call.name.to_string(), Json::new(&call.args));
-            Some(EventKind::CallStarted { id, tool, args, line: place(call.position).0 })
+            Some(EventKind::CallStarted { id, tool, args, line: open.place.as_ref().map(|place| place.line) })
         });
     }
 

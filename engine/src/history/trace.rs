@@ -7,9 +7,10 @@ use planscript_interpreter::{CallId, Position, Rejection};
 use planscript_models::Usage;
 use serde::Serialize;
 
-use crate::document::{as_text, place, timestamp};
+use crate::document::{as_text, parts, timestamp};
 use crate::record::journal::{Entry, Ruled, Ruling};
-use crate::{Engine, Json, Result, WaitKind, is_default};
+use crate::record::stages::Stages;
+use crate::{Engine, Json, Place, Plan, Result, WaitKind, is_default};
 
 /// A run's history.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -33,6 +34,9 @@ pub struct Step {
     pub plan: Option<usize>,
     pub line: Option<u32>,
     pub column: Option<u32>,
+    /// If the line is in another file than the workflow's own.
+    #[serde(skip_serializing_if = "is_default")]
+    pub file: Option<String>,
     /// As the script gave them. A decision may have replaced them.
     pub args: Json,
     pub state: StepState,
@@ -115,17 +119,20 @@ struct Tracer {
     spent: Vec<(u64, Usage)>,
     /// The call that used each early read.
     early: HashMap<u64, CallId>,
+    plans: Vec<Plan>,
+    stages: Stages,
 }
 
 impl Tracer {
     fn read(&mut self, at: Timestamp, entry: Entry) -> Option<()> {
         match entry {
+            Entry::Plan(plan) => self.plans.push(*plan),
             Entry::Call { id, call, .. } => {
-                let step = Step::new(id, call.position, at);
+                let step = Step::new(id, call.position, self.stages.see(&call, &self.plans), at);
                 self.steps.insert(id, Step { tool: Some(call.name.to_string()), args: Json::new(&call.args), ..step });
             }
             Entry::Timer { id, position, .. } => {
-                self.steps.insert(id, Step::new(id, position, at));
+                self.steps.insert(id, Step::new(id, position, self.stages.locate(position, &self.plans), at));
                 self.enter(id, StepState::Waiting)?.waits_for = Some(WaitKind::Timer);
             }
             Entry::Wait { id, wait } => self.enter(id, StepState::Waiting)?.waits_for = Some(wait.kind()),
@@ -154,7 +161,7 @@ impl Tracer {
             Entry::Unused(reads) => self.unused.extend(reads.into_iter().map(|read| UnusedRead {
                 tool: read.call.name.to_string(),
                 args: Json::new(&read.call.args),
-                line: place(read.call.position).0,
+                line: parts(self.stages.locate(read.call.position, &self.plans)).1,
             })),
             Entry::Forked { .. } => {
                 let is_open = |step: &&mut Step| matches!(step.state, StepState::Waiting | StepState::Sent);
@@ -175,14 +182,15 @@ impl Tracer {
 }
 
 impl Step {
-    fn new(id: CallId, position: Option<Position>, made_at: Timestamp) -> Self {
-        let (line, column) = place(position);
+    fn new(id: CallId, position: Option<Position>, place: Option<Place>, made_at: Timestamp) -> Self {
+        let (file, line, column) = parts(place);
         Self {
             id,
             tool: None,
             plan: position.map(|position| position.unit),
             line,
             column,
+            file,
             args: Json::default(),
             state: StepState::Pending,
             waits_for: None,

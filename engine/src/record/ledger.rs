@@ -1,14 +1,19 @@
 //! What a journal says about its run. It follows from the entries alone, with no machine and no tools.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
-use planscript_interpreter::{CallId, Position, Reply};
+use planscript_interpreter::{CallId, Reply};
 use planscript_models::Usage;
 use planscript_storage::{Standing, Status};
 use serde::{Deserialize, Serialize};
 
 use super::journal::{Call, EarlyReply, Ending, Entry, Ruled, Ruling, Wait};
-use crate::Plan;
+use super::stages::Stages;
+use crate::{Place, Plan};
+
+/// No path or URL is longer.
+const SHORT_ANSWER: usize = 4096;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Ledger {
@@ -36,13 +41,17 @@ pub(crate) struct Ledger {
     /// The time of the last entry.
     pub clock: i64,
     waits: u64,
+    pub stages: Stages,
+    /// The short texts that questions were answered with.
+    pub answers: Arc<Vec<String>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Open {
     /// `None` for a timer.
     pub call: Option<Call>,
-    pub position: Option<Position>,
+    /// In the user's files.
+    pub place: Option<Place>,
     pub state: State,
     /// It has passed the policy or been approved.
     pub cleared: bool,
@@ -97,10 +106,11 @@ impl Ledger {
             }
             Entry::Call { id, call, .. } => {
                 self.calls += 1;
-                self.begin(id, call.position, Some(call));
+                let place = self.stages.see(&call, &self.plans);
+                self.begin(id, place, Some(call));
             }
             Entry::Timer { id, due, position } => {
-                self.begin(id, position, None);
+                self.begin(id, self.stages.locate(position, &self.plans), None);
                 self.wait(id, Wait::Timer { due });
             }
             Entry::Wait { id, wait } => self.wait(id, wait),
@@ -110,7 +120,8 @@ impl Ledger {
                 (open.state, open.cleared) = (State::Sent { idempotent }, true);
             }
             Entry::Woken { id, by_event } => self.wake(id, by_event),
-            Entry::Reply { id, reply, early, .. } => {
+            Entry::Reply { id, reply, early, millis } => {
+                self.stages.count(at, millis);
                 self.open.remove(&id);
                 early.and_then(|ticket| self.early.remove(&ticket));
                 return Some(reply);
@@ -194,8 +205,8 @@ impl Ledger {
         self.open.iter().filter(|(_, open)| matches!(open.state, State::Sent { .. })).map(|(id, _)| *id).collect()
     }
 
-    fn begin(&mut self, id: CallId, position: Option<Position>, call: Option<Call>) {
-        self.open.insert(id, Open { call, position, state: State::New, cleared: false, wake: None });
+    fn begin(&mut self, id: CallId, place: Option<Place>, call: Option<Call>) {
+        self.open.insert(id, Open { call, place, state: State::New, cleared: false, wake: None });
     }
 
     fn wait(&mut self, id: CallId, wait: Wait) {
@@ -207,6 +218,11 @@ impl Ledger {
 
     fn decide(&mut self, ruling: Ruling) {
         let Some(open) = self.open.get_mut(&ruling.id) else { return };
+        if let (Some(Wait::Input(_)), Ruled::Reply(Ok(answer))) = (open.wait(), &ruling.outcome)
+            && answer.json.len() <= SHORT_ANSWER
+        {
+            Arc::make_mut(&mut self.answers).extend(serde_json::from_str(&answer.json).ok());
+        }
         open.state = match ruling.outcome {
             Ruled::Reply(reply) => State::Settled { reply, at: self.clock },
             Ruled::Send(args) => {

@@ -2,6 +2,7 @@
 
 pub(crate) mod journal;
 pub(crate) mod ledger;
+pub(crate) mod stages;
 
 use std::fmt::Display;
 use std::sync::Arc;

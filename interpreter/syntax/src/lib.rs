@@ -8,11 +8,13 @@ mod early;
 mod grammar;
 mod guard;
 mod scopes;
+mod source_map;
 mod tree;
 
 use swc_ecma_ast::{ModuleItem, Stmt};
 
 pub use diagnostic::{Diagnostic, Lines, Severity, offset};
+pub use source_map::{Place, Segment, SourceMap};
 pub use tree::{bound_names, raw_text, unwrapped};
 
 use diagnostic::Refusal;
