@@ -31,19 +31,24 @@ if (late > 0) {
 }
 const sent = await sendMail({ to: customer.email, text: `${tone}: ${late} of ${ids.length} late` });
 return total + late + sent.id;"#;
-const LOOP: &str = "let sum = 0; for (let i = 0; i < 1000; i++) { const n = await get({ i: i }); sum = sum + n; } return sum;";
-const HOLD: &str =
-    r#"const rows = await get({ i: 0 }); const who = "ada"; const n = await get({ i: 1 }); return rows[rows.length - 1].id + n;"#;
+const LOOP: &str =
+    "let sum = 0; for (let i = 0; i < 1000; i++) { const n = await get({ i: i }); sum = sum + n; } return sum;";
+const HOLD: &str = r#"const rows = await get({ i: 0 }); const who = "ada"; const n = await get({ i: 1 }); return rows[rows.length - 1].id + n;"#;
 
 fn main() {
-    let tools = ["getCustomer", "listOrders", "sendMail", "get"].map(|name| ToolBinding { path: vec![name.into()], script: None });
+    let tools = ["getCustomer", "listOrders", "sendMail", "get"]
+        .map(|name| ToolBinding { path: vec![name.into()], script: None });
     let setup = Arc::new(Setup { tools: tools.into(), ..Setup::default() });
     let start = |source: &str| {
         let mut machine = Machine::new(setup.clone()).unwrap();
         machine.start(&unit(source)).unwrap();
         machine
     };
-    let orders: Vec<_> = [0, 5, 1, 9, 2].iter().zip(1..).map(|(late, n)| json!({ "id": format!("o{n}"), "cents": n * 100, "daysLate": late })).collect();
+    let orders: Vec<_> = [0, 5, 1, 9, 2]
+        .iter()
+        .zip(1..)
+        .map(|(late, n)| json!({ "id": format!("o{n}"), "cents": n * 100, "daysLate": late }))
+        .collect();
     let replies = [json!({ "id": "c1", "email": "ada@example.com" }), json!(orders), json!({ "id": 7 }), json!(1)];
     let finish = |mut machine: Machine, expected: &str| loop {
         match next_stop(&mut machine) {

@@ -20,7 +20,7 @@ impl Machine {
         let mut bytes = Vec::with_capacity(HEADER + 256 + heap.bytes() / 3);
         bytes.extend(VERSION.iter().chain(&[0; 4]));
         let contents = (self.program.functions.len(), &self.input_names, heap.interned(), heap, state);
-        let mut bytes = postcard::to_extend(&contents, bytes).unwrap_or_default();
+        let mut bytes = postcard::serialize_with_flavor(&contents, Output(bytes)).unwrap_or_default();
         seal(&mut bytes);
         bytes
     }
@@ -57,5 +57,33 @@ impl Machine {
 pub fn seal(snapshot: &mut [u8]) {
     if let Some((header, contents)) = snapshot.split_at_mut_checked(HEADER) {
         header[VERSION.len()..].copy_from_slice(&crc32fast::hash(contents).to_le_bytes());
+    }
+}
+
+/// Most pieces of a snapshot are one to three bytes, for which a call of `memcpy` is the main cost.
+struct Output(Vec<u8>);
+
+impl postcard::ser_flavors::Flavor for Output {
+    type Output = Vec<u8>;
+
+    #[inline(always)]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        match *bytes {
+            [a] => self.0.push(a),
+            [a, b] => self.0.extend([a, b]),
+            [a, b, c] => self.0.extend([a, b, c]),
+            _ => self.0.extend_from_slice(bytes),
+        }
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<Vec<u8>> {
+        Ok(self.0)
     }
 }

@@ -189,7 +189,8 @@ fn super_reference(vm: &mut Vm, args: &Args) -> Result<(Value, Key)> {
 
 fn super_get(vm: &mut Vm, args: &Args) -> Result {
     let plain = vm.shortcut(|vm| {
-        let (home, key) = (args.get(2).as_object().ok_or(Abrupt::BAIL)?, vm.heap.primitive_key(args.get(1)).ok_or(Abrupt::BAIL)?);
+        let (home, key) =
+            (args.get(2).as_object().ok_or(Abrupt::BAIL)?, vm.heap.primitive_key(args.get(1)).ok_or(Abrupt::BAIL)?);
         Some(vm.heap.get(vm.heap.prototype(home), key)).filter(|value| !value.is_marker()).ok_or(Abrupt::BAIL)
     });
     plain.unwrap_or_else(|| super_reference(vm, args).and_then(|(base, key)| vm.get_for(base, key, args.get(0))))

@@ -102,6 +102,8 @@ pub(crate) struct Sorting {
 
 /// The comparison that is to be made.
 #[derive(Clone, Copy, Serialize, Deserialize)]
+// With a narrow tag, each step would stall on reading back a half-written word.
+#[repr(usize)]
 enum Stage {
     /// Does the element at `end` go on with the run before it?
     Counting {

@@ -64,7 +64,8 @@ pub(super) fn step(vm: &mut Vm, code: &Code, index: Label, frame: &mut [Value]) 
         Op::Unpack { source, to, text } => {
             let source = slow.operand(source)?;
             let mut cursor = slow.vm.open(source, slow.excerpt(*text))?;
-            let values = to.iter().map(|to| slow.vm.next_or_skip(&mut cursor, to.is_none())).collect::<Result<Vec<_>>>()?;
+            let values =
+                to.iter().map(|to| slow.vm.next_or_skip(&mut cursor, to.is_none())).collect::<Result<Vec<_>>>()?;
             slow.vm.close(cursor, false)?;
             to.iter()
                 .zip(values)

@@ -3,9 +3,7 @@
 use super::expression::{Linker, Operand, known, specialised};
 use super::{Flow, Location};
 use crate::heap::Value;
-use crate::ir::{
-    BinaryOp, Call, Callee, CursorSlots, Element, Expr, Label, Member, Op, Place, Site, Slot, Start,
-};
+use crate::ir::{BinaryOp, Call, Callee, CursorSlots, Element, Expr, Label, Member, Op, Place, Site, Slot, Start};
 use crate::vm::{Abrupt, Args, Cursor, Paused, Vm};
 
 pub(super) type Node = Box<dyn Fn(&mut Vm, &mut [Value]) -> Flow + Send + Sync>;
@@ -117,7 +115,11 @@ impl Linker<'_> {
                 self.nodes += 20;
                 Box::new(move |vm, frame| {
                     let value = get!(value, vm, frame);
-                    vm.heap.park(frame[generator as usize], Paused { code, step: index, slots: frame[..size].to_vec() }, pause);
+                    vm.heap.park(
+                        frame[generator as usize],
+                        Paused { code, step: index, slots: frame[..size].to_vec() },
+                        pause,
+                    );
                     Flow::Return(value)
                 })
             }

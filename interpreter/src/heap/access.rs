@@ -82,7 +82,8 @@ impl Heap {
             None => target.as_string().map(|_| (STRING_SHAPE, [].as_slice()))?,
         };
         let cached = &self.caches.reads[line(shape, key) % READS];
-        (cached.key == key && cached.shape == shape).then(|| slots.get(cached.slot as usize).copied().unwrap_or(cached.value))
+        (cached.key == key && cached.shape == shape)
+            .then(|| slots.get(cached.slot as usize).copied().unwrap_or(cached.value))
     }
 
     #[inline(always)]
@@ -177,7 +178,9 @@ impl Heap {
             if let Some((slot, _)) = self.find_slot(holder.shape, key) {
                 return self.accessor(*holder.slots.get(slot)?).map(|(getter, _)| getter);
             }
-            holder = self.object(self.shape(holder.shape).prototype.as_object().filter(|_| holder.shape != ShapeId::BARE_FUNCTION)?);
+            holder = self.object(
+                self.shape(holder.shape).prototype.as_object().filter(|_| holder.shape != ShapeId::BARE_FUNCTION)?,
+            );
         }
         None
     }

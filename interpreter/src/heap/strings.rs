@@ -21,10 +21,20 @@ pub(crate) struct StringData {
 
 #[derive(Clone, Copy)]
 pub(super) enum Body {
-    Inline { length: u8, units: [u8; INLINE] },
+    Inline {
+        length: u8,
+        units: [u8; INLINE],
+    },
     /// It holds a unit past Latin-1.
-    InlineWide { length: u8, units: [u16; INLINE / 2] },
-    Slice { buffer: u32, start: u32, length: u32 },
+    InlineWide {
+        length: u8,
+        units: [u16; INLINE / 2],
+    },
+    Slice {
+        buffer: u32,
+        start: u32,
+        length: u32,
+    },
 }
 
 impl Default for StringData {
@@ -53,7 +63,10 @@ impl Body {
         };
         let length = wide.len() as u8;
         if wide.iter().all(|&unit| unit < 256) {
-            return Some(Self::Inline { length, units: std::array::from_fn(|at| wide.get(at).map_or(0, |&unit| unit as u8)) });
+            return Some(Self::Inline {
+                length,
+                units: std::array::from_fn(|at| wide.get(at).map_or(0, |&unit| unit as u8)),
+            });
         }
         let mut units = [0; INLINE / 2];
         units.get_mut(..wide.len())?.copy_from_slice(wide);
@@ -223,7 +236,8 @@ impl Heap {
     fn concat_long(&mut self, left: Str, right: Str) -> Option<Str> {
         let (first, second) = (self.string_length(left), self.string_length(right));
         let length = first + second;
-        if length >= LONG_STRING && !self.fits_text(length) {
+        let is_wide = [left, right].iter().any(|&part| matches!(self.text(part), Text::Wide(_)));
+        if length >= LONG_STRING && !self.fits_text(length << u8::from(is_wide)) {
             return None;
         }
         if let Some(joined) = self.append(left, right).or_else(|| self.prepend(left, right)) {
@@ -301,7 +315,9 @@ impl Heap {
     pub fn compare_strings(&mut self, left: Str, right: Str) -> std::cmp::Ordering {
         // Unused inline bytes are zero, so short strings compare as numbers.
         let head = |string| match &self.string_data(string).body {
-            Body::Inline { length: length @ ..=16, units } => Some((u128::from_be_bytes(*units.first_chunk()?), *length)),
+            Body::Inline { length: length @ ..=16, units } => {
+                Some((u128::from_be_bytes(*units.first_chunk()?), *length))
+            }
             _ => None,
         };
         if let (Some(left), Some(right)) = (head(left), head(right)) {
@@ -430,7 +446,9 @@ impl Serialize for StringData {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &self.body {
             Body::Inline { length, units } => Stored::Inline(units.get(..usize::from(*length)).unwrap_or_default()),
-            Body::InlineWide { length, units } => Stored::InlineWide(units.iter().copied().take((*length).into()).collect()),
+            Body::InlineWide { length, units } => {
+                Stored::InlineWide(units.iter().copied().take((*length).into()).collect())
+            }
             &Body::Slice { buffer, start, length } => Stored::Slice(buffer, start, length),
         }
         .serialize(serializer)

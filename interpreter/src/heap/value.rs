@@ -317,7 +317,9 @@ impl<'de> Visitor<'de> for StoredValue {
         let stored: u64 = parts.next_element()?.unwrap_or_default();
         let index = (stored >> KIND_BITS) as u32;
         Ok(match stored & WHOLE {
-            _ if stored == DOUBLE => parts.next_element::<f64>()?.filter(|number| !number.is_nan()).map_or(Value::NAN, Value::from),
+            _ if stored == DOUBLE => {
+                parts.next_element::<f64>()?.filter(|number| !number.is_nan()).map_or(Value::NAN, Value::from)
+            }
             WHOLE => index.into(),
             0 => Value::tagged(ODDBALL, index >> 1 & 3),
             kind => Value::tagged(ODDBALL + kind as u32, index.rotate_right(1)),

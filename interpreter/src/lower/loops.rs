@@ -131,7 +131,9 @@ impl Lowerer<'_> {
         self.any_loop(labels, |this, again, done| {
             let (top, value) = (this.label_here(), this.temporary());
             match iteration {
-                Iteration::Sync(cursor) => _ = this.emit(Op::Next { cursor, to: Place::Slot(value), done, skip: false }),
+                Iteration::Sync(cursor) => {
+                    _ = this.emit(Op::Next { cursor, to: Place::Slot(value), done, skip: false })
+                }
                 Iteration::Async(record) => {
                     let result = this.intrinsic("nextOf", [Expr::slot(record)]);
                     let result = this.wait(result, at);

@@ -99,7 +99,9 @@ impl<'p> Vm<'p> {
     #[inline(never)]
     pub fn read_pure_getter(&mut self, target: Value, key: Key) -> Value {
         let getter = self.heap.getter(target, key).unwrap_or_default();
-        let Ok(Callback { code: Some(code), frame: Some(mut frame), .. }) = self.callback(getter) else { return Value::EMPTY };
+        let Ok(Callback { code: Some(code), frame: Some(mut frame), .. }) = self.callback(getter) else {
+            return Value::EMPTY;
+        };
         frame[0] = target;
         self.nested(|vm| code.evaluate(vm, &frame)).unwrap_or(Value::EMPTY)
     }
@@ -313,6 +315,17 @@ impl<'p> Vm<'p> {
         }
         let prototype = self.get(args.new_target, name::PROTOTYPE)?;
         Ok(if prototype.is_object() { prototype } else { default.value() })
+    }
+
+    /// The constructor that an object's methods make their results with.
+    pub fn species(&mut self, object: Value, default: Obj) -> Result {
+        let species = match self.get(object, name::CONSTRUCTOR)? {
+            constructor if constructor.is_object() => self.get(constructor, symbol::SPECIES)?,
+            Value::UNDEFINED => Value::UNDEFINED,
+            other => return Err(self.wrong(other, "is not a constructor")),
+        };
+        let species = if species.is_nullish() { proto::constructor_of(default).value() } else { species };
+        if self.is_constructor(species) { Ok(species) } else { Err(self.wrong(species, "is not a constructor")) }
     }
 
     /// The elements of an array-like object, as `apply` reads them.

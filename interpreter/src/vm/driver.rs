@@ -70,6 +70,8 @@ impl Vm<'_> {
             self.take_result(id);
         } else if !self.state.outstanding.is_empty() {
             return Ok(Some(Stop::Waiting));
+        } else if self.work.scouting {
+            return Ok(Some(Stop::Waiting));
         } else {
             self.finish()?;
         }

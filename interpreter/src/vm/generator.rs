@@ -33,8 +33,8 @@ impl Heap {
     #[inline]
     pub fn park(&mut self, generator: Value, paused: Paused, pause: Pause) {
         if let Some(coroutine) = self.coroutine(generator) {
- coroutine.paused = Some((paused, pause));
- }
+            coroutine.paused = Some((paused, pause));
+        }
     }
 
     pub fn coroutine(&mut self, generator: Value) -> Option<&mut Coroutine> {

@@ -222,7 +222,9 @@ impl Vm<'_> {
                     return Err(self.wrong(result, "is not an iterator result object"));
                 }
                 let done = self.get(result, name::DONE)?;
-                (!self.truthy(done)?).then(|| if skip { Ok(Value::UNDEFINED) } else { self.get(result, name::VALUE) }).transpose()?
+                (!self.truthy(done)?)
+                    .then(|| if skip { Ok(Value::UNDEFINED) } else { self.get(result, name::VALUE) })
+                    .transpose()?
             }
         };
         if value.is_some() {

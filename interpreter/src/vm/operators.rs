@@ -51,7 +51,13 @@ impl Heap {
     #[inline(always)]
     pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
         match (left.as_number(), right.as_number()) {
-            (Some(left), Some(right)) => on_numbers(op, left, right),
+            (Some(left), Some(right)) => {
+                // The remainder of a huge number takes a step for each bit of its exponent.
+                if op == BinaryOp::Mod && left.abs() > 1e18 {
+                    self.spend(60);
+                }
+                on_numbers(op, left, right)
+            }
             _ if left.is_marker() || right.is_marker() => Value::EMPTY,
             _ if op == BinaryOp::EqEqEq => self.strictly_equal(left, right).into(),
             _ if op == BinaryOp::NotEqEq => (!self.strictly_equal(left, right)).into(),
@@ -101,7 +107,10 @@ impl Heap {
         let mut next = value.as_object();
         while let Some(object) = next {
             self.spend(2);
-            next = Some(object).filter(|&object| self.object(object).shape != ShapeId::BARE_FUNCTION).map(|o| self.prototype(o))?.as_object();
+            next = Some(object)
+                .filter(|&object| self.object(object).shape != ShapeId::BARE_FUNCTION)
+                .map(|o| self.prototype(o))?
+                .as_object();
             if next == Some(prototype) {
                 return Some(true);
             }

@@ -78,14 +78,8 @@ fn construct(vm: &mut Vm, args: &Args) -> Result {
 
 /// The class that an array's methods make their results of, unless that is `Array`.
 pub(super) fn subclass(vm: &mut Vm, array: Value) -> Result<Option<Value>> {
-    let class = match if vm.heap.is_array(array) { vm.get(array, name::CONSTRUCTOR)? } else { ARRAY } {
-        class if class.is_object() => Some(vm.get(class, symbol::SPECIES)?).filter(|species| !species.is_nullish()),
-        class => Some(class).filter(|class| !class.is_undefined()),
-    };
-    match class {
-        Some(class) if !vm.is_constructor(class) => Err(vm.wrong(class, "is not a constructor")),
-        _ => Ok(class.filter(|&class| class != ARRAY)),
-    }
+    let class = if vm.heap.is_array(array) { vm.species(array, proto::ARRAY)? } else { ARRAY };
+    Ok(Some(class).filter(|&class| class != ARRAY))
 }
 
 fn is_array(vm: &Vm, value: Value) -> Result {

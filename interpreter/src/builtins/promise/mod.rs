@@ -74,15 +74,7 @@ fn species(vm: &mut Vm, promise: Value) -> Result {
     if !promise.is_object() {
         return Err(vm.incompatible("Promise.prototype.finally", promise));
     }
-    match vm.get(promise, name::CONSTRUCTOR)? {
-        PROMISE | Value::UNDEFINED => Ok(PROMISE),
-        constructor if !constructor.is_object() => Err(vm.wrong(constructor, "is not a constructor")),
-        constructor => match vm.get(constructor, symbol::SPECIES)? {
-            species if species.is_nullish() => Ok(PROMISE),
-            species if vm.is_constructor(species) => Ok(species),
-            species => Err(vm.wrong(species, "is not a constructor")),
-        },
-    }
+    vm.species(promise, proto::PROMISE)
 }
 
 /// `[resolve, reject, promise]` for a new promise of this constructor.

@@ -54,15 +54,7 @@ fn exec_all(vm: &mut Vm, regexp: Value, subject: Str, flags: Flags) -> Result<Ve
 
 /// A new expression like this one, made by its species, and the flags that it was asked to have.
 pub(super) fn copy(vm: &mut Vm, regexp: Value, sticky: bool) -> Result<(Value, Flags)> {
-    let species = match vm.get(regexp, name::CONSTRUCTOR)? {
-        Value::UNDEFINED => Value::UNDEFINED,
-        constructor if constructor.is_object() => vm.get(constructor, symbol::SPECIES)?,
-        constructor => return Err(vm.wrong(constructor, "is not a constructor")),
-    };
-    let species = if species.is_nullish() { proto::constructor_of(proto::REGEXP).value() } else { species };
-    if !vm.is_constructor(species) {
-        return Err(vm.wrong(species, "is not a constructor"));
-    }
+    let species = vm.species(regexp, proto::REGEXP)?;
     let mut letters = get_string(vm, regexp, "flags")?;
     let flags = flags_in(vm, letters)?;
     if sticky && !flags.contains(Flags::STICKY) {
