@@ -92,7 +92,7 @@ fn answer<'a>(machine: &mut Machine, reply: impl Fn(&Call) -> &'a Value) {
 fn record(i: u32) -> Value {
     json!({
         "id": i, "name": format!("Customer {i:06}"), "email": format!("customer{i:06}@example.com"), "status": "open",
-        "amount": f64::from(i) + 0.25, "active": i % 2 == 0, "created": format!("2024-05-{:02}T12:00:00Z", i % 28 + 1),
+        "amount": f64::from(i) + 0.25, "active": i.is_multiple_of(2), "created": format!("2024-05-{:02}T12:00:00Z", i % 28 + 1),
         "note": format!("Asked about delivery {i:06}"),
     })
 }

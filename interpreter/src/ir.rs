@@ -301,23 +301,6 @@ impl Expr {
     pub fn binary(self, op: BinaryOp, right: Self, at: u32) -> Self {
         Self::Binary { op, operands: Box::new([self, right]), at }
     }
-
-    /// Calls `visit` on each direct child.
-    pub fn children(&self, visit: &mut impl FnMut(&Self)) {
-        match self {
-            Self::Member(member) => [&member.object, &member.key].into_iter().for_each(visit),
-            Self::Unary { operand, .. } => visit(operand),
-            Self::Binary { operands, .. } => operands.iter().for_each(visit),
-            Self::Conditional(parts) => parts.iter().for_each(visit),
-            Self::Template(parts) => parts.iter().for_each(visit),
-            Self::Array(elements) => elements.iter().filter_map(Element::expr).for_each(visit),
-            Self::Object(fields) => fields.iter().for_each(|field| match field {
-                Field::Data { key, value } => [key, value].into_iter().for_each(&mut *visit),
-                Field::Spread(source) => visit(source),
-            }),
-            Self::Const(_) | Self::Text(_) | Self::Read(_) | Self::Peek(_) | Self::Closure(_) | Self::Fail { .. } => {}
-        }
-    }
 }
 
 impl Element {

@@ -124,7 +124,7 @@ fn element(vm: &mut Vm, args: &Args) -> Result {
 }
 
 impl ArrayLoop {
-    pub fn resume(mut self: Box<Self>, vm: &mut Vm, input: Value) -> Result {
+    pub fn resume(mut self, vm: &mut Vm, input: Value) -> Result {
         let mut callback = vm.callback(self.callback)?;
         let result = if self.reading { self.visit(vm, &mut callback, input) } else { self.take_answer(vm, input) };
         match result {

@@ -31,6 +31,7 @@ pub(super) fn install(realm: &mut Builder) {
         .intrinsic("$privateName", |vm, args| Ok(vm.heap.new_symbol(args.get(0), true).into()))
         .intrinsic("$reject", |vm, args| done(vm.resolve(args.get(0), Err(Abrupt::throw(args.get(1))))))
         .intrinsic("$resolve", |vm, args| done(vm.resolve(args.get(0), Ok(args.get(1)))))
+        .intrinsic("$settleLatest", |vm, args| vm.settle_latest(args.get(0)))
         .intrinsic("$settle", |vm, args| vm.settle(args.get(0)))
         .intrinsic("$superGet", super_get)
         .intrinsic("$superSet", super_set)

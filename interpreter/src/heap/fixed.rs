@@ -133,7 +133,9 @@ impl Fixed {
         if !matches!(self.shape(id).layout, Layout::Dictionary(_)) {
             let mut table = Box::<Table>::default();
             if id == ShapeId::NATIVE_FUNCTION {
-                [name::LENGTH, name::NAME].map(|key| table.insert(key.value(), Attrs::CONFIGURABLE.to_value()));
+                [name::LENGTH, name::NAME]
+                    .iter()
+                    .for_each(|key| table.push(key.value(), Attrs::CONFIGURABLE.to_value()));
             }
             id = self.add_shape(Shape { prototype: self.shape(id).prototype, layout: Layout::Dictionary(table) });
             self.object_mut(object).shape = id;

@@ -35,7 +35,7 @@ impl Items {
 
     #[inline]
     pub fn pop(&mut self) -> Option<Value> {
-        if self.len() == 0 { None } else { self.values.pop() }
+        if self.values.len() == self.head { None } else { self.values.pop() }
     }
 
     pub fn resize(&mut self, length: usize) {

@@ -12,9 +12,12 @@ use crate::vm::Vm;
 const EXACT: u64 = 1 << 53;
 
 pub(crate) fn read_text(heap: &mut Heap, text: Str) -> Result<Value, String> {
-    match heap.text(text) {
-        Text::Narrow(units) => Reader::new(&units.to_vec(), false).document(heap),
-        Text::Wide(units) => Reader::new(&units.to_vec(), false).document(heap),
+    // A copy, since reading allocates in the heap that the text is in.
+    let mut copy = TextBuf::default();
+    copy.push(heap.text(text));
+    match copy.text() {
+        Text::Narrow(units) => Reader::new(units, false).document(heap),
+        Text::Wide(units) => Reader::new(units, false).document(heap),
     }
 }
 

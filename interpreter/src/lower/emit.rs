@@ -6,7 +6,8 @@ use super::control::Control;
 use super::scope::{Implicit, Variable, VariableId};
 use super::{Lowerer, Use};
 use crate::ir::{
-    BinaryOp, Call, Callee, Element, Expr, Extent, Function, Label, Op, Place, Slot, SlotInfo, Start, Step, UnaryOp,
+    BinaryOp, Call, Callee, Element, Expr, Extent, Function, Label, Member, Op, Place, Slot, SlotInfo, Start, Step,
+    UnaryOp,
 };
 use crate::realm::realm;
 
@@ -273,9 +274,17 @@ impl Lowerer<'_> {
     pub(super) fn emit_call(&mut self, callee: Callee, args: Vec<Element>, text: Extent, at: u32, usage: Use) -> Expr {
         let result = self.temporary();
         let direct = !self.is_library()
-            && (!self.survey.asynchronous || matches!(usage, Use::Dropped | Use::Plain | Use::Compared));
-        self.emit_at(Op::Call(Box::new(Call { to: Place::Slot(result), callee, args, direct, text })), at);
+            && (!self.survey.asynchronous || matches!(usage, Use::Dropped | Use::Plain | Use::Tested | Use::Compared));
+        let call = Call { to: Place::Slot(result), callee, args, direct, text };
+        let awaiting = awaiting(&call).filter(|_| usage == Use::Tested && self.gives_promises());
+        for op in [Op::Call(Box::new(call))].into_iter().chain(awaiting) {
+            self.emit_at(op, at);
+        }
         Expr::slot(result)
+    }
+
+    pub(super) fn gives_promises(&self) -> bool {
+        self.survey.asynchronous && !self.is_library()
     }
 
     pub(super) fn call_with(&mut self, function: Expr, this: Expr, args: impl IntoIterator<Item = Expr>) -> Expr {
@@ -300,4 +309,15 @@ impl Lowerer<'_> {
 
 pub(super) fn set(slot: Slot, value: Expr) -> Op {
     Op::Set { to: Place::Slot(slot), value, checked: false }
+}
+
+/// The step that makes up for a forgotten `await` if the call, to a helper, has just given a tool's promise.
+/// `None` for a call that takes something out of a collection, where promises are kept on purpose.
+pub(super) fn awaiting(call: &Call) -> Option<Op> {
+    let takes = |name: &str| matches!(name, "get" | "at" | "find" | "findLast" | "pop" | "shift");
+    if matches!(&call.callee, Callee::Method(Member { key: Expr::Text(name), .. }) if takes(&name.text().to_lossy())) {
+        return None;
+    }
+    let callee = Callee::Function { function: Expr::Const(realm().hidden("$settleLatest")?), this: Expr::UNDEFINED };
+    Some(Op::Call(Box::new(Call { callee, args: vec![Element::One(Expr::Read(call.to))], ..*call })))
 }

@@ -63,7 +63,7 @@ impl Lowerer<'_> {
             Assign(assign) => self.assign(assign, usage),
             Bin(binary) => self.binary(binary, usage),
             Cond(choice) => {
-                let test = self.plain(&choice.test);
+                let test = self.expr(&choice.test, Use::Tested);
                 self.conditional(test, |this| this.expr(&choice.cons, usage), |this| this.expr(&choice.alt, usage))
             }
             Seq(sequence) if let Some((last, others)) = sequence.exprs.split_last() => {
@@ -94,7 +94,7 @@ impl Lowerer<'_> {
         let op = match (unary.op, unwrapped(&unary.arg)) {
             (ast::UnaryOp::Minus, ast::Expr::Lit(ast::Lit::Num(number))) => return Expr::Const((-number.value).into()),
             (ast::UnaryOp::TypeOf, ast::Expr::Ident(name)) => {
-                let value = self.resolve(&name.sym, Use::Escapes).unwrap_or(Expr::UNDEFINED);
+                let value = self.resolve(&name.sym, Use::Tested).unwrap_or(Expr::UNDEFINED);
                 return value.unary(UnaryOp::TypeOf, start(unary));
             }
             (ast::UnaryOp::Void, operand) => {
@@ -108,20 +108,21 @@ impl Lowerer<'_> {
             (ast::UnaryOp::Tilde, _) => UnaryOp::Invert,
             (ast::UnaryOp::TypeOf, _) => UnaryOp::TypeOf,
         };
-        self.plain(&unary.arg).unary(op, start(unary))
+        self.expr(&unary.arg, Use::Tested).unary(op, start(unary))
     }
 
     fn binary(&mut self, binary: &ast::BinExpr, usage: Use) -> Expr {
         use BinaryOp::*;
         let (op, left, right) = (binary.op, &*binary.left, &*binary.right);
         if op.may_short_circuit() {
-            let left = self.plain(left);
+            let left = self.expr(left, if usage == Use::Tested { usage } else { Use::Plain });
             return self.logical(op, left, |this| this.expr(right, usage));
         }
         let literal = |side: &ast::Expr| side.is_lit() || side.is_ident_ref_to("undefined");
         let usage = match op {
             InstanceOf if right.is_ident_ref_to("Promise") => Use::Awaited,
             EqEq | NotEq | EqEqEq | NotEqEq if !literal(left) && !literal(right) => Use::Compared,
+            EqEq | NotEq | EqEqEq | NotEqEq => Use::Tested,
             _ => Use::Plain,
         };
         let left = self.expr(left, usage);
@@ -140,7 +141,7 @@ impl Lowerer<'_> {
                 self.place(skip);
             }
             test => {
-                let test = self.plain(test);
+                let test = self.expr(test, Use::Tested);
                 if when { self.jump_if(test, label) } else { self.jump_unless(test, label) }
             }
         });

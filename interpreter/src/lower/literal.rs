@@ -113,7 +113,7 @@ impl Lowerer<'_> {
     pub(super) fn object(&mut self, object: &ast::ObjectLit) -> Expr {
         let is_plain = |property: &ast::Prop| match property {
             ast::Prop::KeyValue(entry) => {
-                !sets_prototype(entry) && !(entry.key.is_computed() && is_anonymous(&entry.value))
+                !(sets_prototype(entry) || entry.key.is_computed() && is_anonymous(&entry.value))
             }
             ast::Prop::Method(method) => !self.survey.uses_super && !method.key.is_computed(),
             other => other.is_shorthand(),

@@ -44,6 +44,8 @@ enum Use {
     Dropped,
     /// In a way that makes no sense for a promise.
     Plain,
+    /// Plainly, and in a way that would not notice a promise: for its truth or type, or against a literal.
+    Tested,
     /// It is tested for identity with another value: plain for a call, while a variable may well hold a promise.
     Compared,
     /// In a way that makes sense only for a promise.

@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 use swc_atoms::Atom;
 use swc_ecma_ast as ast;
 
-use super::emit::Draft;
+use super::emit::{Draft, awaiting};
 use super::{Lowerer, Use, start};
 use crate::heap::proto;
-use crate::ir::{Expr, Extra, Op, Place, Slot, Start};
+use crate::ir::{Expr, Extra, Op, Place, Slot, Start, Step};
 use crate::program::GlobalKind;
 use crate::realm::realm;
 
@@ -31,7 +31,9 @@ pub(super) struct Variable {
     /// The function and step of the call that initialises it.
     call: Option<(usize, usize)>,
     used_plainly: bool,
+    tested: bool,
     awaited: bool,
+    escapes: bool,
 }
 
 impl Variable {
@@ -106,7 +108,9 @@ impl Lowerer<'_> {
             skippable: self.scopes.in_switch && !initialised,
             call: None,
             used_plainly: false,
+            tested: false,
             awaited: false,
+            escapes: false,
         });
         self.variables.len() - 1
     }
@@ -263,16 +267,24 @@ impl Lowerer<'_> {
         if let Some(call) = self.last_call(&value) {
             call.to = to;
         }
+        if self.gives_promises() {
+            // Room for a step that awaits the result.
+            self.emit(Op::Pass);
+        }
     }
 
     /// A tool whose result is kept in a variable, and plainly used but never awaited, is called directly.
     pub(super) fn settle_direct_calls(&mut self) {
+        let gives_promises = self.gives_promises();
         for variable in self.variables.iter().filter(|v| v.used_plainly && !v.awaited && !v.reassigned) {
             if let Some((function, step)) = variable.call
                 && let Some(Some(draft)) = self.done.get_mut(function)
-                && let Op::Call(call) = &mut draft.function.steps[step].op
+                && let [Step { op: Op::Call(call), .. }, following, ..] = &mut draft.function.steps[step..]
             {
                 call.direct = true;
+                if let Some(op) = awaiting(call).filter(|_| gives_promises && variable.tested && !variable.escapes) {
+                    following.op = op;
+                }
             }
         }
     }
@@ -280,8 +292,11 @@ impl Lowerer<'_> {
     /// The value of a name, or `None` if nothing declares it.
     pub(super) fn resolve(&mut self, name: &Atom, usage: Use) -> Option<Expr> {
         if let Some(id) = self.find(name) {
-            self.variables[id].used_plainly |= usage == Use::Plain;
-            self.variables[id].awaited |= usage == Use::Awaited;
+            let variable = &mut self.variables[id];
+            variable.used_plainly |= matches!(usage, Use::Plain | Use::Tested);
+            variable.tested |= usage == Use::Tested;
+            variable.awaited |= usage == Use::Awaited;
+            variable.escapes |= matches!(usage, Use::Escapes | Use::Compared);
             return Some(self.read(id));
         }
         if name == "arguments" && self.method_depth() > usize::from(!self.is_library()) {

@@ -157,7 +157,7 @@ impl Lowerer<'_> {
     }
 
     fn switch(&mut self, switch: &ast::SwitchStmt) {
-        let subject = self.plain(&switch.discriminant);
+        let subject = self.expr(&switch.discriminant, super::Use::Tested);
         let (subject, end) = (self.spill(subject), self.label());
         let entries: Vec<_> = switch.cases.iter().map(|case| (case, self.label())).collect();
         self.in_scope(|this| {

@@ -103,7 +103,12 @@ impl<'p> Vm<'p> {
             return Value::EMPTY;
         };
         frame[0] = target;
-        self.nested(|vm| code.evaluate(vm, &frame)).unwrap_or(Value::EMPTY)
+        // The work is lost if a getter further down bails out, so only a few may nest.
+        let deepest = self.work.deepest;
+        self.work.deepest = deepest.min(self.work.depth + 3);
+        let value = self.nested(|vm| code.evaluate(vm, &frame));
+        self.work.deepest = deepest;
+        value.unwrap_or(Value::EMPTY)
     }
 
     pub fn call(&mut self, callee: Value, this: Value, args: &[Value]) -> Result {

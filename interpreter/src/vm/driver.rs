@@ -68,9 +68,7 @@ impl Vm<'_> {
             self.uncaught(abrupt.0);
         } else if let Some(id) = self.state.inbox.pop_front() {
             self.take_result(id);
-        } else if !self.state.outstanding.is_empty() {
-            return Ok(Some(Stop::Waiting));
-        } else if self.work.scouting {
+        } else if !self.state.outstanding.is_empty() || self.work.scouting {
             return Ok(Some(Stop::Waiting));
         } else {
             self.finish()?;

@@ -281,6 +281,7 @@ impl Vm<'_> {
     }
 
     /// `[...source]`: a new dense array with no holes.
+    #[expect(clippy::wrong_self_convention, reason = "it converts `source`")]
     pub fn to_array(&mut self, source: Value, what: Option<&str>) -> Result {
         let copy = self.once(|vm| {
             let mut list = Vec::new();

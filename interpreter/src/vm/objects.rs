@@ -201,7 +201,7 @@ impl Vm<'_> {
                     Some(own) if found.is_none_or(|(_, found)| writable(found)) && own.is_none_or(writable) => {
                         return Ok(own.is_some().into());
                     }
-                    None if found.is_none() && !receiver.as_string().is_some_and(|_| key.as_index().is_some()) => {
+                    None if found.is_none() && receiver.as_string().and(key.as_index()).is_none() => {
                         format!(
                             "Cannot create property '{}' on the primitive '{}'",
                             name(self),

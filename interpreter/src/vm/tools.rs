@@ -1,6 +1,6 @@
 //! The machine's side of tool calls, timers and logs.
 
-use super::promise::Origin;
+use super::promise::{Origin, Promise};
 use super::state::{Outstanding, Waiter};
 use super::{Abrupt, Args, Frame, Result, Vm};
 use crate::heap::{Attrs, Captures, Kind, Value, name, proto};
@@ -96,6 +96,18 @@ impl Vm<'_> {
     #[inline]
     pub fn settle(&mut self, value: Value) -> Result {
         if self.heap.is_tool_promise(value) { self.wait_for(value) } else { Ok(value) }
+    }
+
+    /// [`Vm::settle`], only for the promise of the call that was made last, and has no result yet.
+    pub fn settle_latest(&mut self, value: Value) -> Result {
+        let is_latest =
+            |promise: &Promise| promise.origin == Origin::Call(self.state.calls_made) && promise.outcome.is_none();
+        let in_doubt = self.work.scouting && self.heap.is_tool_promise(value);
+        if self.is_replaying() || in_doubt || self.heap.promise(value).is_some_and(is_latest) {
+            self.wait_for(value)
+        } else {
+            Ok(value)
+        }
     }
 
     fn wait_for(&mut self, promise: Value) -> Result {

@@ -127,7 +127,7 @@ const AWAITS: &[&str] = &[
 
 impl Generator {
     pub fn program(seed: u64, depth: u32) -> String {
-        let asynchronous = seed % 3 == 0;
+        let asynchronous = seed.is_multiple_of(3);
         let context =
             Context { variables: vec!["a".into(), "b".into()], may_await: asynchronous, ..Context::default() };
         let mut generator =

@@ -57,6 +57,14 @@ fn a_forgotten_await_is_harmless() {
             "const get = (v) => echo(v); const { a } = get({ a: 1 }); return { a, ...get({ b: 2 }) };",
             r#"{"a":1,"b":2}"#,
         ),
+        (
+            "const is = (v) => echo(v); const no = is(false); return [is(false) ? 1 : 2, !no, is(3) === 3];",
+            "[2,true,true]",
+        ),
+        (
+            "const cache = new Map([[1, echo(false)]]); if (cache.get(1)) return cache.get(1).then(() => 'kept');",
+            r#""kept""#,
+        ),
         ("try { fail('no'); } catch (e) { return e.message; }", r#""no""#),
     ] {
         assert_eq!(output(&format!("await null; {source}")), expected, "{source}");

@@ -6,7 +6,7 @@ mod dense;
 mod join;
 mod search;
 
-use crate::heap::{Class, Items, Kind, LONGEST_BLANK_ARRAY, Value, name, proto, symbol};
+use crate::heap::{Class, Items, Kind, LONGEST_BLANK_ARRAY, Value, proto};
 use crate::realm::Builder;
 use crate::vm::{Abrupt, Args, Result, Vm, Walk};
 

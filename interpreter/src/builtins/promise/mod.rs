@@ -1,6 +1,6 @@
 //! `Promise`, and the two jobs that [`crate::vm`] enqueues for it.
 
-use crate::heap::{Kind, Value, name, proto, symbol};
+use crate::heap::{Kind, Value, name, proto};
 use crate::realm::Builder;
 use crate::vm::{Abrupt, Args, Reaction, Result, Vm};
 

@@ -5,7 +5,7 @@ use planscript_regex::Flags;
 use super::matching::{self, after_character, last_index, push_piece};
 use super::replace::{Piece, parse_template};
 use super::{Pattern, Replacement, flags_in, get, get_string, read_flags, split_limit};
-use crate::heap::{Key, Str, Value, name, proto, symbol};
+use crate::heap::{Key, Str, Value, name, proto};
 use crate::vm::{Result, Vm};
 
 /// Calls the object's own `exec`, if it has one. Gives an object or null.
