@@ -67,6 +67,13 @@ impl Code {
         code
     }
 
+    /// This code with other outermost brackets, if it has the ASCII brackets `old`.
+    pub fn with_brackets(&self, old: [char; 2], new: [char; 2]) -> Option<Self> {
+        let inside = self.text.trim().strip_prefix(old[0])?.strip_suffix(old[1])?;
+        let (before, after) = (&self.text[..self.text.find(old[0])?], &self.text[self.text.trim_end().len()..]);
+        Some(Self { text: format!("{before}{}{inside}{}{after}", new[0], new[1]), marks: self.marks.clone() })
+    }
+
     /// Where a byte came from, and whether the user wrote it.
     pub fn origin(&self, offset: usize) -> (At, bool) {
         let before = self.marks.partition_point(|mark| mark.start <= offset);

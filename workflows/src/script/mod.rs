@@ -63,6 +63,12 @@ impl Script {
         self.depth += 1;
     }
 
+    /// A line that ends one indented part and starts the next.
+    pub fn turn(&mut self, at: At, code: impl Into<Code>) {
+        self.depth = self.depth.saturating_sub(1);
+        self.open(at, code);
+    }
+
     pub fn close(&mut self, text: &str) {
         self.depth = self.depth.saturating_sub(1);
         self.code.push(&"  ".repeat(self.depth)).push(text).push("\n");

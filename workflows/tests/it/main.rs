@@ -1,0 +1,9 @@
+//! Compiles workflows, and runs their scripts on the interpreter with scripted replies.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod files;
+mod markdown;
+mod markdown_text;
+mod oaf;
+mod support;
+mod yaml;
