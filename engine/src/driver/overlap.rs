@@ -8,19 +8,25 @@ use std::time::Duration;
 
 use planscript_interpreter::{CallId, Guess, Reply, Scout};
 use planscript_tools::ToolKind;
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
 use super::Driver;
 use super::flights::{Landing, Ticket, tool_cap};
 use crate::record::journal::{Call, EarlyRead, EarlyReply, Entry, Wait};
 use crate::record::ledger::{Ledger, Open, State};
+use crate::script::LARGE_DATA;
 use crate::toolbox::{Bound, Slot};
 use crate::{Action, Policy, Result};
 
 /// A read that takes this long is worth overlapping.
 const SLOW: Duration = Duration::from_millis(1);
 
-/// The pause after scouting, as a multiple of the time it took.
+/// How long a script that could go on waits for the scout's next find.
+const PATIENCE: Duration = Duration::from_millis(2);
+
+/// The pause after scouting, as a multiple of the time it takes.
 const REST_FACTOR: u32 = 4;
 
 /// How many calls a scout looks at, as a multiple of the run's cap.
@@ -36,6 +42,7 @@ pub(crate) fn is_early(ticket: Ticket) -> bool {
 /// A tool and its prepared arguments.
 type Key = (usize, Arc<str>);
 
+#[derive(Default)]
 pub(super) struct Overlap {
     is_on: bool,
     /// Equal reads queue, since each result is used once.
@@ -43,6 +50,10 @@ pub(super) struct Overlap {
     /// A scout would see something that the last one did not.
     has_news: bool,
     rest_until: Option<Instant>,
+    /// How long the last scout took.
+    last_cost: Duration,
+    /// A scout that was given up on may still be out.
+    scout: Option<JoinHandle<()>>,
     last_ticket: Option<Ticket>,
     used: usize,
     unused: usize,
@@ -58,9 +69,7 @@ struct Cached {
 impl Overlap {
     /// Begins with the costly replies that a former owner stored.
     pub fn new(is_on: bool, ledger: &Ledger) -> Self {
-        let cache = HashMap::new();
-        let mut overlap =
-            Self { is_on, cache, has_news: false, rest_until: None, last_ticket: None, used: 0, unused: 0 };
+        let mut overlap = Self { is_on, ..Self::default() };
         for EarlyReply { read, reply, millis } in ledger.early.values().cloned() {
             overlap.insert(Cached { read, reply: Some((Arc::new(reply), millis)) });
         }
@@ -91,7 +100,8 @@ impl Driver<'_> {
     /// When to send out a scout, if at all.
     pub(super) fn scout_time(&self) -> Option<Instant> {
         let has_room = self.flights.room() >= self.flights.cap().div_ceil(4) && !self.flights.has_queue();
-        if !(self.overlap.is_on && self.overlap.has_news && has_room && self.script.is_waiting()) {
+        let is_home = self.overlap.scout.as_ref().is_none_or(JoinHandle::is_finished);
+        if !(self.overlap.is_on && self.overlap.has_news && is_home && has_room && self.script.is_waiting()) {
             return None;
         }
         let reads = self.flights.iter().filter(|flight| flight.id.is_some() && flight.marks.read_only);
@@ -117,11 +127,34 @@ impl Driver<'_> {
                 room: self.flights.room(),
                 horizon,
             };
-            for call in self.script.lend(true, |machine| survey.follow(machine.scout())).await? {
-                self.start_early(call)?;
+            self.follow(survey).await?;
+        }
+        // One slow turn is more likely a busy processor than a costly script.
+        let cost = start.elapsed().min(std::mem::replace(&mut self.overlap.last_cost, start.elapsed()));
+        self.overlap.rest_until = Some(Instant::now() + SLOW.max(cost * REST_FACTOR));
+        Ok(())
+    }
+
+    /// Starts each read as the scout finds it. The script stands still meanwhile, so no find is out of date.
+    async fn follow(&mut self, survey: Survey) -> Result<()> {
+        let is_large = self.script.lend(false, |machine| machine.heap_bytes() > LARGE_DATA).await?;
+        let scout = self.script.lend(is_large, |machine| machine.scout()).await?;
+        let (sender, mut finds) = unbounded_channel();
+        self.overlap.scout = Some(tokio::task::spawn_blocking(move || survey.follow(scout, &sender)));
+        loop {
+            tokio::select! {
+                biased;
+                find = finds.recv() => match find {
+                    Some(call) => self.start_early(call)?,
+                    None => {
+                        self.overlap.scout = None;
+                        break;
+                    }
+                },
+                landing = self.flights.landing() => self.land(landing?)?,
+                () = tokio::time::sleep(PATIENCE), if self.script.can_run() => break,
             }
         }
-        self.overlap.rest_until = Some(Instant::now() + SLOW.max(start.elapsed() * REST_FACTOR));
         Ok(())
     }
 
@@ -207,18 +240,16 @@ struct Survey {
 }
 
 impl Survey {
-    /// The reads to start, in the script's order. It stops at the first call that is anything else.
-    fn follow(mut self, mut scout: Scout) -> Vec<Call> {
-        let mut reads = Vec::new();
+    /// Sends the reads to start, in the script's order. It stops at the first call that is anything else.
+    fn follow(mut self, mut scout: Scout, finds: &UnboundedSender<Call>) {
         for _ in 0..self.horizon {
-            if reads.len() == self.room || self.visit(&mut scout, &mut reads).is_none() {
+            if self.room == 0 || finds.is_closed() || self.visit(&mut scout, finds).is_none() {
                 break;
             }
         }
-        reads
     }
 
-    fn visit(&mut self, scout: &mut Scout, reads: &mut Vec<Call>) -> Option<()> {
+    fn visit(&mut self, scout: &mut Scout, finds: &UnboundedSender<Call>) -> Option<()> {
         let guess = scout.next_call()?;
         let (Guess::Perhaps { tool } | Guess::Call(planscript_interpreter::Call { tool, .. })) = guess;
         let slot = self.tools.slot(tool).ok().filter(|slot| is_read(slot))?;
@@ -231,8 +262,8 @@ impl Survey {
         match self.cache.get_mut(&key(&call)).and_then(VecDeque::pop_front) {
             Some(Cached { reply: Some((reply, _)), .. }) => scout.answer(&reply),
             None if *taken < tool_cap(&spec.marks) => {
-                *taken += 1;
-                reads.push(call);
+                (*taken, self.room) = (*taken + 1, self.room - 1);
+                finds.send(call).ok()?;
             }
             _ => {}
         }

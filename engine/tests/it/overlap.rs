@@ -1,6 +1,6 @@
 //! Reads that start before the script comes to them.
 
-use planscript_engine::{Action, Engine, MemoryStore, NewRun, Options, Plan, Policy, Settings};
+use planscript_engine::{Action, Engine, MemoryStore, NewRun, Options, Plan, Policy, Settings, StopToken};
 use planscript_tools::ToolSet;
 use serde_json::json;
 
@@ -60,6 +60,16 @@ async fn chains_overlap_link_by_link_within_the_cap_of_each_tool() {
     world.open_gate();
     assert_eq!(output(&owner.await.unwrap()), json!([100, 200, 300, 400, 500]));
     assert_eq!((world.most_at_once("model"), world.calls().len()), (3, 10));
+}
+
+#[tokio::test]
+async fn a_read_starts_early_although_a_long_computation_follows_it() {
+    let (rig, stop) = (Rig::new().await, StopToken::new());
+    let code = "shop.get({ n: 1, gated: true }); shop.get({ n: 2 }); for (;;);";
+    let owner = rig.spawn(code, Options::new().stop_on(stop.clone()));
+    rig.world.until_sent("get", 2).await;
+    stop.cancel();
+    assert_eq!(owner.await.unwrap().unused_reads, 1);
 }
 
 #[tokio::test]
