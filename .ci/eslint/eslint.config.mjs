@@ -33,7 +33,7 @@ export default [
     rules: topLevelIsUsed,
   },
   {
-    files: ["examples/**/*.js"],
+    files: ["benches/**/*.js", "examples/**/*.js"],
     languageOptions: { sourceType: "commonjs", globals: { ...web, ...readonly(["addToDate", "llm", "user", "events"]) } },
   },
 ];

@@ -46,6 +46,9 @@ pub async fn plan(context: &mut Context, args: &Planned) -> Result<Exit> {
         let lines = explanation.lines().flat_map(|line| line.split(['\r', '\u{2028}', '\u{2029}']));
         let comments: String = lines.map(|line| format!("{}\n", format!("// {line}").trim_end())).collect();
         screen.data(format!("{comments}\n{code}").trim());
+        if !screen.is_live() && !screen.is_quiet {
+            screen.note(report::effects(agent.effects()));
+        }
     }
     Ok(Exit::Done)
 }
@@ -78,7 +81,7 @@ pub async fn check(context: &mut Context, args: &Check) -> Result<Exit> {
         let mut text = report::problems(&name, &code, &found.problems);
         text.line(Text::from(format!("{name}: {}, {}", count(errors, "error"), count(warnings, "warning"))));
         if found.passes() {
-            text.line(report::effects(&found.effects));
+            text.line(report::effects(&effects));
         }
         text
     });

@@ -31,7 +31,7 @@ fn ready(screen: &Screen, plan: &Plan) {
         if !screen.is_live() {
             screen.note(format!("{}\n\n{}\n", plan.explanation, indent(&plan.code, "    ")).trim_start_matches('\n'));
         }
-        screen.note(report::effects(&plan.effects));
+        screen.note(report::effects(plan.effects.iter().map(|effect| &effect.tool)));
     }
     for warning in &plan.warnings {
         screen.note(report::warning(warning));

@@ -1,7 +1,6 @@
 //! Runs, waiting calls and errors, written for a person.
 
 use jiff::Timestamp;
-use planscript::planner::Effect;
 use planscript::{Diagnostic, Run, RunError, Status, WaitKind, Waiting};
 
 use super::excerpt::excerpt;
@@ -32,8 +31,8 @@ pub fn problems(name: &str, code: &str, problems: &[Diagnostic]) -> Text {
 }
 
 /// What a script can change.
-pub fn effects(effects: &[Effect]) -> Text {
-    let names: Vec<_> = effects.iter().map(|effect| brief(&effect.tool, 80)).collect();
+pub fn effects(tools: impl IntoIterator<Item = impl AsRef<str>>) -> Text {
+    let names: Vec<_> = tools.into_iter().map(|tool| brief(tool.as_ref(), 80)).collect();
     Text::styled(Style::Bold, "Effects: ").and(if names.is_empty() { "none".into() } else { names.join(", ") })
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Ended, Sandbox};
 
 #[test]
 fn a_task_becomes_a_run_that_a_follow_up_continues() {
@@ -36,7 +36,8 @@ fn the_process_that_approves_a_look_has_the_rest_planned() {
 fn a_printed_plan_is_a_script() {
     let sandbox = Sandbox::new();
     sandbox.will_say(json!({ "content": "Double.\u{2028}throw 1;\n\n```js\nreturn bank.double({ amount: 5 });\n```" }));
-    let printed = sandbox.text("plan Double --model openai:one").stdout;
+    let Ended { stdout: printed, stderr, .. } = sandbox.text("plan Double --model openai:one");
+    assert_eq!(stderr, "Effects: none\n");
     assert!(printed.starts_with("// Double.\n") && !sandbox.path("planscript.db").exists(), "{printed}");
     assert_eq!(sandbox.start(&printed, 0)["output"], 10);
 }

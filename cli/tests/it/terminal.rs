@@ -56,6 +56,13 @@ impl Terminal {
     }
 }
 
+/// A test that fails must not leave the process waiting for an answer.
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
 #[test]
 fn only_an_explicit_yes_approves() {
     let sandbox = Sandbox::new();
