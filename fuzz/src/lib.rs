@@ -1,4 +1,4 @@
-//! What the fuzz targets share: a host with tight limits and one tool.
+//! What the fuzz targets share: a host with tight limits and one tool, and what a workflow compiler promises.
 
 use std::sync::Arc;
 
@@ -42,5 +42,17 @@ pub fn run_on_text(source: &str, text: &str) -> Option<String> {
         Some(Stop::Completed(output)) => Some(output),
         Some(Stop::Failed(failure)) if ["LimitError", "SyntaxError"].contains(&&*failure.name) => None,
         other => panic!("{other:?}"),
+    }
+}
+
+/// Compiles a workflow. It must be refused with an error, or give a script that parses.
+pub fn compile_workflow(path: &str, text: &str) {
+    use planscript_workflows::{MAX_TOTAL_BYTES, Memory, Options, compile_str};
+    match compile_str(path, text, &Options::new(&Memory::default())) {
+        Ok(workflow) => {
+            let options = planscript_syntax::Options { max_bytes: 2 * MAX_TOTAL_BYTES, ..Default::default() };
+            assert_eq!(planscript_syntax::parse(&workflow.script, options, |_| ()), Ok(()), "{}", workflow.script);
+        }
+        Err(refused) => assert!(refused.errors().next().is_some()),
     }
 }

@@ -33,9 +33,8 @@ use serde::{Deserialize, Serialize};
 
 pub use graph::{Edge, Graph, Node, Shape};
 pub use loader::{Disk, Loader, Memory};
-pub use planscript_syntax::Severity;
-pub use problem::{Place, Problem, Refused};
-pub use script::SourceMap;
+pub use planscript_syntax::{Place, Severity, SourceMap};
+pub use problem::{Problem, Refused};
 pub use workflow::{Choice, FileType, Input, InputKind, Server, Workflow};
 
 use sources::Sources;

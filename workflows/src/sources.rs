@@ -30,7 +30,7 @@ impl At {
 pub(crate) struct File {
     pub index: usize,
     pub path: PathBuf,
-    pub text: String,
+    pub text: Rc<str>,
     lines: Lines,
 }
 
@@ -79,7 +79,8 @@ impl<'a> Sources<'a> {
             return Err(io::Error::other(format!("the workflow's files pass {} MiB in all", MAX_TOTAL_BYTES >> 20)));
         }
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
-        let file = Rc::new(File { index: self.files.len(), path: path.into(), lines: Lines::new(&text), text });
+        let file =
+            Rc::new(File { index: self.files.len(), path: path.into(), lines: Lines::new(&text), text: text.into() });
         self.files.push(file.clone());
         self.by_path.insert(tidy(path), file.clone());
         Ok(file)

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use planscript_models::{FinishReason, Models, ToolCall, ToolChoice, ToolDefinition};
+use planscript_models::{FinishReason, Models, ResponseFormat, ToolCall, ToolChoice, ToolDefinition};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -26,6 +26,8 @@ struct Options {
     #[schemars(with = "Option<Vec<Value>>")]
     tools: Option<Vec<Offer>>,
     tool_choice: Option<Choice>,
+    /// Asks for text that is JSON, which is not checked. Prefer generateObject.
+    format: Option<TextFormat>,
     /// With `tools`, the most requests to make.
     #[expect(dead_code, reason = "the script reads it")]
     max_steps: Option<u32>,
@@ -39,6 +41,15 @@ enum Offer {
     /// A function of the script's own.
     #[serde(rename_all = "camelCase")]
     Function { name: String, description: Option<String>, input_schema: Option<Value> },
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+enum TextFormat {
+    Json,
+    #[serde(untagged)]
+    Schema(serde_json::Map<String, Value>),
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -117,6 +128,11 @@ async fn step(models: Models, context: CallContext, options: Options) -> Result<
     let mut request = options.prompt.into_request(options.settings)?;
     let offered = offer(options.tools.unwrap_or_default(), &context)?;
     request.tools = offered.iter().map(|(definition, _)| definition.clone()).collect();
+    request.format = match options.format {
+        Some(TextFormat::Json) => ResponseFormat::Json,
+        Some(TextFormat::Schema(schema)) => ResponseFormat::Schema(schema.into()),
+        None => request.format,
+    };
     request.tool_choice = match options.tool_choice {
         Some(Choice::Required) => ToolChoice::Required,
         Some(Choice::None) => ToolChoice::None,

@@ -41,6 +41,15 @@ async fn text_takes_history_images_and_settings() {
 }
 
 #[tokio::test]
+async fn text_can_be_asked_for_as_json() {
+    let schema = json!({ "type": "object" });
+    for (format, sent) in [(json!("json"), ResponseFormat::Json), (schema.clone(), ResponseFormat::Schema(schema))] {
+        let (output, requests) = ask("llm.generateStep", "{ }", json!({ "prompt": "x", "format": format })).await;
+        assert_eq!((&value(output)["text"], &requests[0].format), (&json!("{ }"), &sent));
+    }
+}
+
+#[tokio::test]
 async fn bad_options_cost_no_request() {
     for (name, args, words) in [
         ("llm.generateStep", json!({}), "`prompt`"),

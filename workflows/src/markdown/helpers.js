@@ -178,7 +178,7 @@ function $$GenObject(scope, marker, blocks, read) {
   const result = $generate(scope, marker, blocks, attributes, (request, tools) => {
     if (tools.length === 0) {
       const wanted = output === "no-schema" ? { output } : { output: output === "array" ? "array" : "object", schema: named(given.json) };
-      return schema.read(llm.generateObject({ ...request, ...wanted }).object, "");
+      return $fitted(schema, llm.generateObject({ ...request, ...wanted }).object);
     }
     // Only a request for text can offer tools.
     const wrapper = { array: "elements", enum: "result" }[output];
@@ -187,7 +187,7 @@ function $$GenObject(scope, marker, blocks, read) {
     const text = $unfenced($textOf(llm.generateText({ ...request, system, ...$offer(tools) })));
     const value = $parsed(text);
     if (value === undefined && output !== "enum") throw new Error("The model's reply is not JSON");
-    return schema.read(wrapper ? (value?.[wrapper] ?? value ?? text) : value, "");
+    return $fitted(schema, wrapper ? (value?.[wrapper] ?? value ?? text) : value);
   });
   $remember(scope, $jsonBlock(result));
   return result;

@@ -30,8 +30,17 @@ function $schemaBuilder() {
   };
 }
 
+// The error is made anew here, since a stack from deep in a schema would end before it reached the action.
+function $fitted(schema, value) {
+  try {
+    return schema.read(value, "");
+  } catch (error) {
+    throw new Error(`The model's reply does not fit the schema: ${error.message}`);
+  }
+}
+
 function $misfit(path, wanted) {
-  throw new Error(`The model's reply does not fit the schema: ${path ? `\`${path.replace(/^\./, "")}\`` : "it"} must be ${wanted}`);
+  throw new Error(`${path ? `\`${path.replace(/^\./, "")}\`` : "it"} must be ${wanted}`);
 }
 
 function $schema(json, read, traits = {}) {

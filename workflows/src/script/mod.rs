@@ -12,11 +12,10 @@ use serde_json::{Value, json};
 pub(crate) use code::Code;
 pub(crate) use globals::is_global;
 pub(crate) use literal::{is_variable, key, literal, member, quote, template_text};
-pub use source_map::SourceMap;
 pub(crate) use tools::{find_tool, if_defined, is_free};
 
-use crate::MAX_TOTAL_BYTES;
 use crate::sources::{At, Sources};
+use crate::{MAX_TOTAL_BYTES, SourceMap};
 
 /// The one top-level variable through which a host passes a workflow's inputs.
 pub(crate) const INPUTS: &str = "workflowInputs";
@@ -88,7 +87,7 @@ impl Script {
             return sources.refuse(At::default(), message);
         }
         let own = self.code.text();
-        Some((format!("{own}{}", helpers::used_by(own, libraries)), SourceMap::new(&self.code, sources)))
+        Some((format!("{own}{}", helpers::used_by(own, libraries)), source_map::of(&self.code, sources)))
     }
 }
 

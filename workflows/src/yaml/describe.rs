@@ -13,11 +13,12 @@ pub(super) fn inputs(program: &Program) -> Vec<Input> {
     let saved: HashSet<_> =
         program.steps().filter_map(|step| step.save_as.as_deref()).chain(["run_directory"]).collect();
     let declared = program.machines.iter().rev().flat_map(|machine| &machine.variables).map(|(name, _)| name.as_str());
+    // Steps share what they inherit or read from one file, and that is searched once.
+    let (mut lists, mut searched) = (HashSet::new(), HashSet::new());
     let texts = program.steps().flat_map(|step| {
-        [&*step.prompt].into_iter().chain(step.default_value.as_deref()).chain(step.files.iter().map(String::as_str))
+        let files = if lists.insert(step.files.as_ptr()) { &*step.files } else { &[] };
+        [&*step.prompt].into_iter().chain(step.default_value.as_deref()).chain(files.iter().map(String::as_str))
     });
-    // Steps share a text that they inherit or read from one file, and it is searched once.
-    let mut searched = HashSet::new();
     let open = texts.filter(|text| searched.insert(text.as_ptr())).flat_map(placeholders);
     let names: IndexSet<_> = declared.chain(open.filter(|name| !saved.contains(name))).collect();
     let kind = InputKind::Text { multiline: false };
@@ -38,18 +39,24 @@ fn placeholders(text: &str) -> impl Iterator<Item = &str> {
 pub(super) fn paths(program: &Program) -> Vec<String> {
     let saved: HashSet<_> = program.steps().filter_map(|step| step.save_as.as_deref()).collect();
     let declared = program.machines.iter().flat_map(|machine| &machine.variables);
-    let fixed: HashMap<_, _> = declared
-        .filter(|(name, value)| value.len() < 4096 && !saved.contains(name.as_str()))
-        .map(|(name, value)| (name.as_str(), &**value))
-        .collect();
-    let fill = |path: &String| {
-        placeholders(path)
-            .take(16)
-            .try_fold(path.clone(), |path, name| Some(path.replacen(&format!("{{{{{name}}}}}"), fixed.get(name)?, 1)))
-    };
-    let files = program.steps().flat_map(|step| step.files.iter()).filter_map(fill);
+    let declared = declared.map(|(name, value)| (name.as_str(), &**value));
+    let fixed: HashMap<_, _> = declared.filter(|(name, _)| !saved.contains(name)).collect();
+    let files = program.steps().flat_map(|step| step.files.iter()).filter_map(|path| fill(path, &fixed));
     let folders = program.steps().filter_map(|step| step.rag["folder"].as_str().map(String::from));
     files.chain(folders).collect::<IndexSet<_>>().into_iter().collect()
+}
+
+/// `None` if a placeholder has no value, or the result is too long to be a path.
+fn fill(path: &str, values: &HashMap<&str, &str>) -> Option<String> {
+    const MAX_PATH: usize = 4096;
+    let mut parts = path.split("{{");
+    parts.next().map(String::from).and_then(|start| {
+        parts.try_fold(start, |filled, part| {
+            let (name, rest) = part.split_once("}}")?;
+            let value = values.get(name).filter(|value| filled.len() + value.len() < MAX_PATH)?;
+            Some(filled + value + rest)
+        })
+    })
 }
 
 pub(super) fn graph(machine: &Machine) -> Graph {

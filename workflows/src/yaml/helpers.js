@@ -61,7 +61,11 @@ function $prompt(run, marker, { prompt, saveAs, model = run.model, settings, att
   let next;
   $inState(run, { ...marker, text }, () => {
     const message = $withAttachments(run, text, attachments);
-    if (rag) message.prompt = retrieval.search({ ...rag, beside: run.folder, query: message.prompt }).prompt;
+    if (rag) {
+      const found = retrieval.search({ ...rag, beside: run.folder, query: message.prompt });
+      for (const warning of found.warnings) console.warn(warning);
+      message.prompt = found.prompt;
+    }
     const reply = $textOf(llm.generateText({ model, ...settings, ...message, ...$offer(tools) }));
     if (saveAs !== undefined) run.variables.set(saveAs, reply);
     if (nextOptions) next = $pickState(model, reply, nextOptions);

@@ -29,8 +29,6 @@ pub(super) struct Context {
     pub file: Rc<File>,
     rags: HashMap<String, Rc<Value>>,
     servers: Declared,
-    /// The text of each prompt file, held once however many steps name it.
-    prompts: HashMap<usize, Rc<str>>,
 }
 
 impl Context {
@@ -39,10 +37,10 @@ impl Context {
             (name.into(), Rc::new(rag(sources, node, at, format!("The `rag` {name:?}")).unwrap_or_default()))
         });
         let rags = rags.collect();
-        Self { file: file.clone(), rags, servers: Declared::new(sources, file, top), prompts: HashMap::new() }
+        Self { file: file.clone(), rags, servers: Declared::new(sources, file, top) }
     }
 
-    pub fn steps(&mut self, sources: &mut Sources, servers: &mut Servers, state: &Fields, kind: Kind) -> Vec<Step> {
+    pub fn steps(&self, sources: &mut Sources, servers: &mut Servers, state: &Fields, kind: Kind) -> Vec<Step> {
         if !matches!(kind, Kind::Prompt | Kind::Input) {
             return Vec::new();
         }
@@ -83,13 +81,12 @@ impl Context {
     }
 
     /// Adds what a step never inherits.
-    fn fill(&mut self, sources: &mut Sources, fields: &Fields, step: Step, takes_file: bool) -> Step {
+    fn fill(&self, sources: &mut Sources, fields: &Fields, step: Step, takes_file: bool) -> Step {
         let prompt = if takes_file && fields.has("prompt_file") {
             if fields.has("prompt") {
                 fields.error(sources, "prompt_file", "`prompt_file` cannot stand beside `prompt`");
             }
-            let file = named_file(sources, &self.file, fields, "prompt_file");
-            file.map(|file| self.prompts.entry(file.index).or_insert_with(|| file.text.as_str().into()).clone())
+            named_file(sources, &self.file, fields, "prompt_file").map(|file| file.text.clone())
         } else {
             fields.require(sources, "prompt");
             fields.text(sources, "prompt").map(Rc::from)

@@ -48,7 +48,7 @@ impl Reader<'_, '_> {
         ["name", "start_state", "states"].into_iter().for_each(|key| top.require(self.sources, key));
         let entries = top.entries(self.sources, "states");
         let names: HashSet<_> = entries.iter().map(|&(name, ..)| name).chain([END]).collect();
-        let mut context = Context::new(self.sources, file, &top);
+        let context = Context::new(self.sources, file, &top);
         let variables = top.entries(self.sources, "variables");
         let machine = Machine {
             at: root.at,
@@ -59,7 +59,7 @@ impl Reader<'_, '_> {
             on_error: self.target(&top, "on_error", &names),
             default_model: prompt::model(self.sources, &top, "default_model"),
             variables: variables.into_iter().filter_map(|entry| self.variable(file, entry)).collect(),
-            states: entries.into_iter().filter_map(|entry| self.state(&mut context, &names, entry)).collect(),
+            states: entries.into_iter().filter_map(|entry| self.state(&context, &names, entry)).collect(),
             definition: root.to_json(),
         };
         Some(machine)
@@ -86,7 +86,7 @@ impl Reader<'_, '_> {
             (_, Some((None, true))) => {
                 let fields = Fields { node, owner, at };
                 fields.require(self.sources, "file");
-                prompt::named_file(self.sources, file, &fields, "file")?.text.as_str().into()
+                prompt::named_file(self.sources, file, &fields, "file")?.text.clone()
             }
             (_, Some(_)) => {
                 return self.sources.refuse(at, format!("{owner} must have exactly one of `value` and `file`"));
@@ -100,7 +100,7 @@ impl Reader<'_, '_> {
 
     fn state(
         &mut self,
-        context: &mut Context,
+        context: &Context,
         names: &HashSet<&str>,
         (name, at, node): (&str, At, &Node),
     ) -> Option<State> {

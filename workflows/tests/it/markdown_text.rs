@@ -20,7 +20,7 @@ fn text_and_values() {
         ("- a {[n]}\n\n  more\n- b\n\nend", "- a \n\n  more\n- b\n\n```json\n[\n  2\n]\n```\n\nend"),
         ("`{n}` ``a`{b`` \\{n\\} \\<b> a < b \\* ${n} \\\\{n}", "`{n}` ``a`{b`` {n} <b> a < b \\* $2 \\\\2"),
         ("````md\n{x}\n---\n```\n> q\n<GenText />\n````", "````md\n{x}\n---\n```\n> q\n<GenText />\n````"),
-        ("> {broken\nlazy\n\nkept {/* } */}text\n{/* a\n\nb */}\n> more\n# H", "kept text\n\n# H"),
+        ("> a {broken\nlazy\n\nkept {/* } */}text\n{/* a\n\nb */}\n> more\n# H", "kept text\n\n# H"),
         ("Title\n---\ntext", "Title\n---\n\ntext"),
         ("gone\n\n * * *\nkept", "kept"),
         ("# gone\n---\n- gone\n---\n{n}\n---\nkept", "kept"),

@@ -108,7 +108,7 @@ pub fn run_alone(workflow: &Workflow, variables: Value, replies: Value) -> Run {
                 for request in machine.take_requests() {
                     let Request::Call(call) = request else { panic!("unexpected {request:?}") };
                     let name = names[call.tool];
-                    calls.push((name.into(), serde_json::from_str::<Value>(&call.args).unwrap()[0].take()));
+                    calls.push((name.into(), serde_json::from_str::<Value>(&call.args).unwrap()[0].clone()));
                     let reply = match name {
                         "files.folder" => json!("/runs/1"),
                         "workflow.start" | "workflow.end" | "workflow.limitTime" | "files.write" => Value::Null,

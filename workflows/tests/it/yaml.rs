@@ -103,8 +103,7 @@ fn attachments_come_before_retrieved_context() {
     let state = "a: { type: prompt, prompt: P, files: ['{{d}}/a.md', b.png, gone.txt], use_rag: docs }";
     let workflow = compile("w.yaml", &file(state, "variables: { d: in }\nrag: { docs: { directory: kb, top_k: 2 } }"));
     assert_eq!(workflow.paths, ["in/a.md", "b.png", "gone.txt", "kb"]);
-    let replies =
-        json!([{ "name": "a.md", "text": "A" }, { "image": "data:x" }, { "fail": "missing" }, { "prompt": "all" }, ""]);
+    let replies = json!([{ "name": "a.md", "text": "A" }, { "image": "data:x" }, { "fail": "missing" }, { "prompt": "all", "warnings": [] }, ""]);
     let done = run(&workflow, json!({}), replies);
     let query = "P\n\n--- Start of the file a.md ---\nA\n--- End of the file a.md ---";
     let search = json!({ "folder": "kb", "model": "ollama:embeddinggemma", "chunkSize": 1000, "topK": 2, "beside": ".", "query": query });
