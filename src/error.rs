@@ -21,6 +21,10 @@ pub enum Error {
     Model(#[from] ModelError),
     #[error(transparent)]
     Mcp(#[from] McpError),
+    /// A workflow does not compile, or lacks a model.
+    #[cfg(feature = "workflows")]
+    #[error("{file}: {refused}")]
+    Workflow { file: String, refused: planscript_workflows::Refused },
     #[error("{0}")]
     Config(String),
     /// A task or inputs that cannot be used.

@@ -36,9 +36,12 @@ impl Inputs {
 
     /// What a script can use, given these inputs and tools.
     pub(crate) fn environment(&self, catalog: Catalog) -> Result<Environment> {
-        let values = serde_json::from_str(&crate::models::net::well_formed(&self.0.json))
-            .map_err(|error| Error::Invalid(format!("the shapes of the inputs cannot be worked out: {error}")))?;
-        Ok(Environment::new(catalog).with_inputs(&values, &self.0.dates))
+        Ok(Environment::new(catalog).with_inputs(&self.values()?.into(), &self.0.dates))
+    }
+
+    pub(crate) fn values(&self) -> Result<serde_json::Map<String, serde_json::Value>> {
+        serde_json::from_str(&crate::models::net::well_formed(&self.0.json))
+            .map_err(|error| Error::Invalid(format!("the shapes of the inputs cannot be worked out: {error}")))
     }
 }
 

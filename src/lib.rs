@@ -34,6 +34,8 @@ mod error;
 mod inputs;
 mod runtime;
 mod task;
+#[cfg(feature = "workflows")]
+pub mod workflows;
 
 pub use agent::{Agent, Outcome, Planning, chain_agent, execute_agent, infer_agent};
 pub use config::{CallConfig, Config, ToolConfig};

@@ -18,6 +18,8 @@ pub struct Runtime {
     pub(crate) planning: planner::Settings,
     pub(crate) models: Models,
     servers: Vec<McpServers>,
+    #[cfg(feature = "workflows")]
+    pub(crate) declared: crate::workflows::servers::Pool,
 }
 
 impl Runtime {
@@ -34,7 +36,16 @@ impl Runtime {
     /// Keeps runs in this store. It has no tools yet.
     pub fn new(store: impl Store) -> Self {
         let (planning, models, servers) = Default::default();
-        Self { engine: Engine::new(store), template: NewRun::new(Plan::default()), planning, models, servers }
+        let runtime = Self {
+            engine: Engine::new(store),
+            template: NewRun::new(Plan::default()),
+            planning,
+            models,
+            servers,
+            #[cfg(feature = "workflows")]
+            declared: Default::default(),
+        };
+        runtime.models(Models::default())
     }
 
     /// Takes on all of a configuration but its `database`, starts its tool servers, and adds the built-in tools.
@@ -46,7 +57,7 @@ impl Runtime {
         runtime.template.locale.clone_from(&config.locale);
         runtime = runtime.calls(config.calls.settings()?).servers(McpServers::start(&config.servers).await?);
         let tools = config.mark(runtime.engine.tools().clone());
-        match tools.and_then(|tools| Ok((config.policy_for(&tools)?, tools))) {
+        match tools.and_then(|tools| Ok((config.policy_for(&runtime.guardable(config, &tools))?, tools))) {
             Ok((policy, tools)) => Ok(runtime.policy(policy).tool_set(tools)),
             Err(error) => {
                 runtime.stop_servers().await;
@@ -88,7 +99,10 @@ impl Runtime {
 
     /// Sets where a loaded agent finds a model, if its plan only looked and the next step has yet to be written.
     pub fn models(self, models: impl Into<Models>) -> Self {
-        Self { models: models.into(), ..self }
+        let runtime = Self { models: models.into(), ..self };
+        #[cfg(feature = "workflows")]
+        let runtime = runtime.supply_run_tools();
+        runtime
     }
 
     /// Sets which calls go ahead, ask or are refused. Without one, the tools' marks decide.
@@ -149,7 +163,22 @@ impl Runtime {
         Ok(Environment { max_bytes: self.template.limits.source_bytes, ..environment })
     }
 
+    #[cfg(feature = "workflows")]
+    pub(crate) fn with_engine(self, change: impl FnOnce(Engine) -> Engine) -> Self {
+        Self { engine: change(self.engine), ..self }
+    }
+
+    /// The tools that the rules of a configuration may name, which include those that only some runs get.
+    fn guardable(&self, config: &Config, tools: &ToolSet) -> ToolSet {
+        let tools = if config.approval.is_empty() { return ToolSet::new() } else { tools.clone() };
+        #[cfg(feature = "workflows")]
+        let tools = tools.merge(crate::workflows::hosting::abilities(Default::default(), &self.models));
+        tools
+    }
+
     async fn stop_servers(&self) {
+        #[cfg(feature = "workflows")]
+        self.declared.shutdown().await;
         futures::future::join_all(self.servers.iter().map(McpServers::shutdown)).await;
     }
 }

@@ -7,6 +7,8 @@ use clap::{Args, Parser, Subcommand};
 use jiff::{SignedDuration, Span, SpanRelativeTo};
 use planscript::{CallId, Status};
 
+use crate::workflows::args as flow;
+
 const EXIT_STATUS: &str =
     "Exit status: 0 completed, 1 failed or refused, 2 wrong usage, 3 waiting or paused, 130 interrupted.";
 
@@ -46,10 +48,14 @@ pub enum Command {
     Ask(Ask),
     /// Have the model write a plan, and only print it
     Plan(Planned),
-    /// Run a script
+    /// Run a script or a workflow
     Run(RunFile),
-    /// Report a script's problems and effects without running it
+    /// Report the problems of a script or a workflow without running it
     Check(Check),
+    /// Print the script that a workflow compiles to
+    Compile(flow::Compile),
+    /// Draw a workflow as Graphviz DOT or Mermaid
+    Graph(flow::Graph),
     /// Approve a waiting call, or all of them, and go on
     Approve(Approve),
     /// Deny a waiting call, or all of them, and go on
@@ -74,6 +80,8 @@ pub enum Command {
     Trace(Named),
     /// Start a new run from a step of another
     Fork(Fork),
+    /// Start a new run from a step, phase or state of a workflow's run
+    Rewind(flow::Rewind),
     /// Run a stored run again with no tools, and report any difference
     Replay(Named),
     /// Write a run to one JSON file
@@ -122,8 +130,11 @@ pub struct Planned {
 
 #[derive(Args)]
 pub struct RunFile {
-    /// A .js or .ts file, or - for standard input
+    /// A script, a workflow's file or name, or - for a script on standard input
     pub file: PathBuf,
+    /// Where the run's folder is made
+    #[arg(long, value_name = "FOLDER", default_value = "outputs", env = "PLANSCRIPT_OUTPUTS", hide_env_values = true)]
+    pub outputs: PathBuf,
     /// The new run's id
     #[arg(long, value_name = "RUN")]
     pub id: Option<String>,
@@ -135,7 +146,7 @@ pub struct RunFile {
 
 #[derive(Args)]
 pub struct Check {
-    /// A .js or .ts file, or - for standard input
+    /// A script, a workflow's file or name, or - for a script on standard input
     pub file: PathBuf,
     #[command(flatten)]
     pub setup: Setup,
@@ -183,7 +194,7 @@ pub struct Calls {
 pub struct Advance {
     #[command(flatten)]
     pub calls: Calls,
-    /// Make one call, then pause
+    /// Make one call, or one step or state of a workflow, then pause
     #[arg(long)]
     pub step: bool,
     /// Leave the run waiting instead of asking at the terminal

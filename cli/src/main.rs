@@ -7,6 +7,7 @@ mod eval;
 mod files;
 mod refusal;
 mod terminal;
+mod workflows;
 
 use std::process::ExitCode;
 
@@ -66,6 +67,9 @@ impl Context {
             Command::Plan(args) => start::plan(self, args).await,
             Command::Run(args) => start::run(self, args).await,
             Command::Check(args) => start::check(self, args).await,
+            Command::Compile(args) => workflows::compile::compile(self, args).await,
+            Command::Graph(args) => workflows::compile::graph(self, args).await,
+            Command::Rewind(args) => workflows::run::rewind(self, args).await,
             Command::Approve(args) => advance::approve(self, args).await,
             Command::Deny(args) => advance::deny(self, args).await,
             Command::Answer(args) => advance::answer(self, args).await,

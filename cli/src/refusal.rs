@@ -25,8 +25,8 @@ struct Refused {
     #[serde(flatten)]
     run: Run,
     refused: bool,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    problems: Vec<Diagnostic>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    problems: Option<serde_json::Value>,
 }
 
 pub async fn report(context: &Context, command: &Command, error: &anyhow::Error) -> Exit {
@@ -42,14 +42,21 @@ pub async fn report(context: &Context, command: &Command, error: &anyhow::Error)
     }
 
     let screen = &context.screen;
-    let mut problems = Vec::new();
+    let mut problems = None;
     if let Some(script) = error.downcast_ref::<BadScript>() {
         screen.note(report::problems(&script.name, &script.code, &script.problems));
         if let Some(first) = script.problems.iter().find(|problem| problem.is_error()) {
             (summary.line, summary.column) = (Some(first.line), Some(first.column));
             summary.message.clone_from(&first.message);
         }
-        problems.clone_from(&script.problems);
+        problems = Some(json!(script.problems));
+    } else if let Some(Error::Workflow { file, refused }) = cause {
+        screen.note(crate::workflows::compile::problems(file, &refused.problems));
+        if let Some(first) = refused.errors().next() {
+            (summary.line, summary.column, summary.file) = (Some(first.line), Some(first.column), first.file.clone());
+            summary.message = refused.errors().map(|problem| &*problem.message).collect::<Vec<_>>().join("\n");
+        }
+        problems = Some(json!(refused.problems));
     } else {
         if let Some(Error::Plan(failure)) = cause
             && let PlanFailure::Rejected { code, problems } = &failure.cause
@@ -76,6 +83,7 @@ pub async fn report(context: &Context, command: &Command, error: &anyhow::Error)
         None if matches!(command, Command::Check(_)) => {
             screen.json(&json!({ "problems": [{ "severity": "error", "message": summary.message }] }));
         }
+        None if problems.is_some() => screen.json(&json!({ "error": summary, "refused": true, "problems": problems })),
         None => screen.json(&json!({ "error": summary, "refused": true })),
     }
     if error.is::<Interrupted>() { Exit::Interrupted } else { Exit::Failed }
@@ -89,6 +97,7 @@ fn subject(command: &Command) -> Option<(&str, bool)> {
         Command::Plan(_) => return new(None),
         Command::Run(args) => return new(args.id.as_deref()),
         Command::Fork(args) => return new(args.id.as_deref()),
+        Command::Rewind(args) => return new(args.id.as_deref()),
         Command::Import(args) => return new(args.id.as_deref()),
         Command::Approve(args) => &args.decide.run,
         Command::Answer(args) => &args.decide.run,
@@ -112,6 +121,7 @@ fn name(error: &anyhow::Error, engine: Option<&Engine>) -> &'static str {
         (Some(Engine::ToolsChanged { .. }), _) => "ToolsChanged",
         (Some(Engine::Store(_) | Engine::Damaged { .. } | Engine::Diverged { .. }), _) => "StoreError",
         (_, Some(Error::Plan(failure))) if matches!(failure.cause, PlanFailure::Model(_)) => "ModelError",
+        (_, Some(Error::Workflow { .. })) => "SyntaxError",
         (_, Some(Error::Plan(_) | Error::OnlyLooks { .. })) => "PlanError",
         _ if error.is::<planscript::models::ModelError>() => "ModelError",
         _ if error.is::<BadScript>() => "SyntaxError",

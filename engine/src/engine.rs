@@ -44,8 +44,9 @@ impl Engine {
     }
 
     /// Has `supply` give the tools that belong to one stored run, which go before the engine's own. It gets the run's
-    /// first plan, if that has a [`host`](Plan::host) record, and its declarations. It should start nothing.
-    pub fn with_run_tools(self, supply: impl Fn(&Plan, &Catalog) -> ToolSet + Send + Sync + 'static) -> Self {
+    /// first plan, if that has a [`host`](Plan::host) record, its declarations, and the engine's tools. It should start
+    /// nothing.
+    pub fn with_run_tools(self, supply: impl Fn(&Plan, &Catalog, &ToolSet) -> ToolSet + Send + Sync + 'static) -> Self {
         Self { toolbox: Arc::new(Toolbox::new(self.tools().clone(), Some(Arc::new(supply)))), ..self }
     }
 

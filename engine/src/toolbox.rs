@@ -41,8 +41,8 @@ impl fmt::Display for ToolChange {
     }
 }
 
-/// Gives the tools that belong to a stored run, from its first plan and its declarations.
-pub(crate) type Supplier = Arc<dyn Fn(&Plan, &Catalog) -> ToolSet + Send + Sync>;
+/// Gives the tools that belong to a stored run, from its first plan, its declarations and the engine's tools.
+pub(crate) type Supplier = Arc<dyn Fn(&Plan, &Catalog, &ToolSet) -> ToolSet + Send + Sync>;
 
 /// An engine's tools.
 #[derive(Default)]
@@ -91,7 +91,7 @@ impl Toolbox {
         }
         let body = record.store.catalog(&hash).await?.ok_or_else(|| record.damaged("its tools are not stored"))?;
         let catalog: Catalog = serde_json::from_slice(&body).map_err(|error| record.damaged(error))?;
-        let own = supply.map(|(supplier, plan)| supplier(plan, &catalog)).unwrap_or_default();
+        let own = supply.map(|(supplier, plan)| supplier(plan, &catalog, &self.tools)).unwrap_or_default();
         let slots = catalog.iter().map(|spec| self.slot(spec, &own)).collect();
         Ok(Arc::new(Bound { stored: Arc::new(planscript_storage::Catalog { hash, body }), catalog, slots }))
     }

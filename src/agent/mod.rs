@@ -3,6 +3,8 @@
 mod execute;
 mod history;
 mod infer;
+#[cfg(feature = "workflows")]
+mod workflow;
 
 use std::fmt;
 use std::marker::PhantomData;

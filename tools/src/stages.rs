@@ -72,13 +72,22 @@ impl Stage {
     pub fn is_ended_by(&self, end: &StageEnd) -> bool {
         self.kind == end.kind && self.name == end.name
     }
+
+    /// Whether it does work of its own, and does not only hold others.
+    pub fn is_work(&self) -> bool {
+        is_work(&self.kind)
+    }
 }
 
 impl StageEnd {
-    /// Whether the stage did work of its own, and did not only hold others.
+    /// See [`Stage::is_work`].
     pub fn is_work(&self) -> bool {
-        !matches!(self.kind.as_str(), "phase" | "pass")
+        is_work(&self.kind)
     }
+}
+
+fn is_work(kind: &str) -> bool {
+    !matches!(kind, "phase" | "pass")
 }
 
 /// `workflow.start`, `workflow.end` and `workflow.limitTime`, which the engine answers itself.

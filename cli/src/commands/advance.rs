@@ -11,7 +11,7 @@ use serde::de::IgnoredAny;
 use crate::Exit;
 use crate::args::{Advance, Answer, Approve, Decide, Fork, Resume, Send};
 use crate::context::{Context, Database, who};
-use crate::terminal::{progress, prompt, report};
+use crate::terminal::{progress, prompt, report, stages};
 
 /// A longer timer leaves the run waiting.
 const LONGEST_TIMER: Duration = Duration::from_secs(60);
@@ -62,7 +62,7 @@ pub fn options(context: &mut Context, args: &Advance) -> Options {
     }
     let screen = &context.screen;
     if !screen.is_json {
-        options = options.on_event(progress::calls(screen.clone()));
+        options = options.on_event(stages::shown(screen.clone(), progress::calls(screen.clone())));
         if !args.no_prompt && screen.shows_notes && std::io::stdin().is_terminal() {
             options = prompt::ask_in_place(options, screen.clone(), by);
         }
@@ -74,7 +74,7 @@ pub fn options(context: &mut Context, args: &Advance) -> Options {
 pub async fn drive(context: &mut Context, mut agent: Agent) -> Result<Exit> {
     let id = agent.id().to_owned();
     match agent.advance().await {
-        Ok(run) => Ok(conclude(context, run)),
+        Ok(run) => Ok(conclude(context, run).await),
         Err(error) => {
             if !matches!(
                 error,
@@ -95,7 +95,7 @@ async fn decide(context: &mut Context, args: &Decide, verdict: Verdict) -> Resul
     go_on(context, &runtime, run, options).await
 }
 
-async fn prepare(context: &mut Context, id: &str, args: &Advance) -> Result<(Runtime, Options)> {
+pub async fn prepare(context: &mut Context, id: &str, args: &Advance) -> Result<(Runtime, Options)> {
     if !context.database().exists() {
         // Say so before any server is started.
         context.engine(Database::Existing).await?.show(id).await?;
@@ -107,16 +107,23 @@ async fn prepare(context: &mut Context, id: &str, args: &Advance) -> Result<(Run
 /// If the plan only looked, has the model write the rest.
 async fn go_on(context: &mut Context, runtime: &Runtime, run: Run, options: Options) -> Result<Exit> {
     if !run.needs_plan {
-        return Ok(conclude(context, &run));
+        return Ok(conclude(context, &run).await);
     }
     let agent = runtime.load(&run.id).await?.with_options(options);
     drive(context, agent.on_planning(progress::planning(context.screen.clone()))).await
 }
 
-fn conclude(context: &Context, run: &Run) -> Exit {
-    let screen = &context.screen;
+async fn conclude(context: &Context, run: &Run) -> Exit {
+    #[derive(serde::Serialize)]
+    struct Document<'a> {
+        #[serde(flatten)]
+        run: &'a Run,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        transcript: Option<std::path::PathBuf>,
+    }
+    let (screen, transcript) = (&context.screen, crate::workflows::run::wrap_up(context, run).await);
     if screen.is_json {
-        screen.json(run);
+        screen.json(&Document { run, transcript });
     } else {
         report::output(run).inspect(|output| screen.data(output));
         if run.status != Status::Completed || screen.is_live() {

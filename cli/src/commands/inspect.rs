@@ -108,7 +108,7 @@ pub async fn trace(context: &mut Context, args: &Named) -> Result<Exit> {
 fn step(step: &Step) -> Text {
     let call = step.tool.as_ref().map_or("timer".into(), |tool| brief(&format!("{tool} {}", step.args), WIDTH));
     let mut facts = vec![report::time(step.made_at)];
-    facts.extend(step.line.map(|line| format!("line {line}")));
+    facts.extend(report::on_line(step.line, step.file.as_deref()));
     facts.extend((step.ended_at.is_some() && step.tool.is_some()).then(|| format!("{} ms", step.millis)));
     facts.extend(Some(step.usage.total()).filter(|total| *total > 0).map(|total| count(total, "token")));
     facts.extend(step.early.then(|| "started early".into()));

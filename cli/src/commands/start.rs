@@ -12,7 +12,7 @@ use crate::context::{Context, Database};
 use crate::refusal::BadScript;
 use crate::terminal::text::count;
 use crate::terminal::{Text, progress, report};
-use crate::{Exit, files};
+use crate::{Exit, files, workflows};
 
 pub async fn ask(context: &mut Context, args: &Ask) -> Result<Exit> {
     let options = options(context, &args.advance);
@@ -54,14 +54,13 @@ pub async fn plan(context: &mut Context, args: &Planned) -> Result<Exit> {
 }
 
 pub async fn run(context: &mut Context, args: &RunFile) -> Result<Exit> {
-    let ((name, code), inputs) = (files::script(&args.file)?, files::inputs(args.setup.input.as_deref())?);
-    context.apply_setup(&args.setup)?;
-    if let Some(model) = &args.setup.model {
-        context.config.models().get(model)?;
+    if let Some(file) = workflows::project::find(&args.file)? {
+        return workflows::run::run(context, args, &file).await;
     }
+    let ((name, code), launch) = (files::script(&args.file)?, workflows::run::launch(context, args)?);
     let options = options(context, &args.advance);
-    let agent = Agent::from_file(&context.start(Database::Created).await?, &name, &code);
-    let agent = named(agent, args.id.as_ref(), args.setup.model.as_ref()).with_inputs(inputs.unwrap_or_default());
+    let agent = Agent::from_script(&context.start(Database::Created).await?, &name, &code, &launch)?;
+    let agent = named(agent, args.id.as_ref(), None);
     drive(context, agent.with_options(options)).await.map_err(|error| match error.downcast_ref() {
         Some(Error::Engine(engine::Error::Refused { diagnostics, .. })) => {
             BadScript { name, code, problems: diagnostics.clone() }.into()
@@ -71,9 +70,13 @@ pub async fn run(context: &mut Context, args: &RunFile) -> Result<Exit> {
 }
 
 pub async fn check(context: &mut Context, args: &Check) -> Result<Exit> {
+    if let Some(file) = workflows::project::find(&args.file)? {
+        return workflows::compile::check(context, args, &file).await;
+    }
     let ((name, code), inputs) = (files::script(&args.file)?, files::inputs(args.setup.input.as_deref())?);
     context.apply_setup(&args.setup)?;
-    let found = context.start(Database::Unused).await?.check(&name, &code, &inputs.unwrap_or_default())?;
+    let agent: Agent = Agent::from_script(&context.start(Database::Unused).await?, &name, &code, &Default::default())?;
+    let found = agent.runtime().check(&name, &code, &inputs.unwrap_or_default())?;
     let effects: Vec<_> = found.effects.iter().map(|effect| &effect.tool).collect();
     context.screen.result(&json!({ "problems": found.problems, "effects": effects }), || {
         let errors = found.problems.iter().filter(|problem| problem.is_error()).count() as u64;

@@ -9,6 +9,8 @@ pub mod progress;
 pub mod prompt;
 pub mod report;
 mod screen;
+pub mod stages;
 pub mod text;
 
+pub use excerpt::excerpt;
 pub use screen::{Screen, Style, Text};

@@ -46,7 +46,7 @@ pub fn waiting(call: &Waiting) -> Text {
         WaitKind::Event => format!("{tool} waits for the event {:?}", call.event.as_deref().unwrap_or_default()),
         WaitKind::Timer => format!("{tool} waits"),
     };
-    let line = call.line.map(|line| format!(", line {line}")).unwrap_or_default();
+    let line = on_line(call.line, call.file.as_deref()).map(|line| format!(", {line}")).unwrap_or_default();
     let until = call.until.map(|until| format!(", until {}", time(until))).unwrap_or_default();
     let mut text =
         Text::styled(Style::Yellow, format!("Call {}{line}{until}: ", call.id)).and(Text::styled(Style::Bold, what));
@@ -61,15 +61,22 @@ pub fn waiting(call: &Waiting) -> Text {
     text
 }
 
+/// "line 3", and its file if that is another one.
+pub fn on_line(line: Option<u32>, file: Option<&str>) -> Option<String> {
+    line.map(|line| file.map_or_else(|| format!("line {line}"), |file| format!("line {line} of {file}")))
+}
+
 /// Why a run failed, with the line and the calls that led there.
 pub fn failure(run: &Run, error: &RunError) -> Text {
     let mut text = Text::styled(Style::Red, format!("{}: ", error.name)).and(&error.message);
     let places = error.stack.iter().filter_map(|frame| Some((frame, run.plans.get(frame.plan)?)));
     if let Some((frame, plan)) = places.clone().next() {
-        text.line(excerpt(&plan.name, &plan.code, frame.line, frame.column));
+        // A workflow's text is not stored, since it may hold secrets.
+        let source = if plan.source_map.is_some() { "" } else { &plan.code };
+        text.line(excerpt(frame.file.as_ref().unwrap_or(&plan.name), source, frame.line, frame.column));
     }
     for (frame, plan) in places.take(if error.stack.len() > 1 { MAX_FRAMES } else { 0 }) {
-        let place = format!("{}:{}:{}", plan.name, frame.line, frame.column);
+        let place = format!("{}:{}:{}", frame.file.as_ref().unwrap_or(&plan.name), frame.line, frame.column);
         let place = if frame.function.is_empty() { place } else { format!("{} ({place})", frame.function) };
         text.line(Text::styled(Style::Dim, format!("    at {place}")));
     }

@@ -1,0 +1,6 @@
+//! The commands for workflow files, whatever their format.
+
+pub mod args;
+pub mod compile;
+pub mod project;
+pub mod run;
