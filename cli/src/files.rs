@@ -25,7 +25,10 @@ pub fn text(path: &Path) -> Result<String> {
 /// A script's name and code.
 pub fn script(path: &Path) -> Result<(String, String)> {
     if path.extension().is_some_and(|ending| !SCRIPT_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known))) {
-        bail!("{} is not a script or a workflow: its name must end in .js, .ts, .mdx, .md, .yaml, .yml or .oaf", path.display());
+        bail!(
+            "{} is not a script or a workflow: its name must end in .js, .ts, .mdx, .md, .yaml, .yml or .oaf",
+            path.display()
+        );
     }
     Ok((if path == "-" { "stdin".into() } else { path.display().to_string() }, text(path)?))
 }

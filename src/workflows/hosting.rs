@@ -39,7 +39,8 @@ impl Hosting {
         let files = workflow.source_map.files();
         let mut access = access(files, launch)?;
         access.named.extend(workflow.paths.iter().cloned());
-        access.transcript = Some(if workflow.format == Format::Markdown { "output.md" } else { "transcript.md" }.into());
+        access.transcript =
+            Some(if workflow.format == Format::Markdown { "output.md" } else { "transcript.md" }.into());
         Ok(Self {
             file: access.working_folder.join(files.first().map_or("", String::as_str)),
             title: workflow.title.clone(),
@@ -86,7 +87,8 @@ impl Runtime {
 fn access(files: &[String], launch: &Launch) -> Result<Access> {
     let working_folder = std::env::current_dir();
     let working_folder = working_folder.map_err(|error| Error::Invalid(format!("no working directory: {error}")))?;
-    let mut folders: Vec<_> = files.iter().filter_map(|file| Some(working_folder.join(file).parent()?.into())).collect();
+    let mut folders: Vec<_> =
+        files.iter().filter_map(|file| Some(working_folder.join(file).parent()?.into())).collect();
     folders.sort();
     folders.dedup();
 
@@ -100,7 +102,8 @@ fn access(files: &[String], launch: &Launch) -> Result<Access> {
 
     let now = jiff::Timestamp::now();
     let stem = files.first().and_then(|file| Path::new(file).file_stem()).unwrap_or_default().to_string_lossy();
-    let name = format!("{:05}-{}", now.as_second().rem_euclid(86_400), stem.chars().take(NAME_CHARS).collect::<String>());
+    let name =
+        format!("{:05}-{}", now.as_second().rem_euclid(86_400), stem.chars().take(NAME_CHARS).collect::<String>());
     let folder_prefix = working_folder.join(&launch.outputs).join(now.strftime("%y%m%d").to_string()).join(name);
     Ok(Access { working_folder, folders, named, folder_prefix, transcript: None })
 }

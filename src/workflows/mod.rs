@@ -65,7 +65,11 @@ impl Runtime {
         let specs = self.engine().tools().iter().map(|tool| tool.spec());
         let offered = specs.filter(|spec| !matches!(spec.name().split('.').next(), Some("llm" | "user" | "events")));
         let tools = offered.map(|spec| spec.path.clone()).collect();
-        Ok(Options { tools, inputs: inputs.values()?.into_iter().map(|(name, _)| name).collect(), ..Options::default() })
+        Ok(Options {
+            tools,
+            inputs: inputs.values()?.into_iter().map(|(name, _)| name).collect(),
+            ..Options::default()
+        })
     }
 }
 
