@@ -4,7 +4,8 @@
 use planscript_fuzz::{finish, setup, unit};
 use planscript_interpreter::{Machine, Stop};
 
-libfuzzer_sys::fuzz_target!(|source: &str| {
+// The fuzzer's own panic hook would abort on the debug assertions of swc, which the parser turns into refusals.
+libfuzzer_sys::fuzz_target!(init: drop(std::panic::take_hook()), |source: &str| {
     let (setup, units) = (setup("{}".into()), [unit(source)]);
     let start = || Machine::new(setup.clone()).ok().and_then(|mut machine| machine.start(&units[0]).ok().map(|()| machine));
     let Some(machine) = start() else { return };

@@ -135,6 +135,15 @@ fn what_is_left_out_is_refused_with_its_place() {
 }
 
 #[test]
+fn a_script_that_is_cut_off_anywhere_is_refused_or_runs() {
+    let source = "enum Level { Low, High = 2 } class A<T> { #n?: T; m = `${Level.Low}` } return [new A<number>()!];";
+    let mut machine = Machine::new(Arc::new(setup())).unwrap();
+    let accepted = (1..=source.len()).filter(|&end| machine.start(&unit(&source[..end])).is_ok()).count();
+    assert!((1..source.len() / 3).contains(&accepted));
+    assert_eq!(machine.run(), Stop::Completed(r#"[{"m":"0"}]"#.into()));
+}
+
+#[test]
 fn tools_have_exact_names_and_aliases() {
     let tools = ["my-shop.get-user", "my-shop.get_user", "my-shop.9.toString"].map(tool).into();
     let source = "return Promise.all([my_shop['get-user'](), my_shop.get_user(), my_shop._.toString()]);";
