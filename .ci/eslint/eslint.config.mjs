@@ -4,36 +4,36 @@ import { readdirSync, readFileSync } from "node:fs";
 import js from "@eslint/js";
 import globals from "globals";
 
-const sources = (ending) =>
-  readdirSync("interpreter/src", { recursive: true })
+const sources = (folder, ending) =>
+  readdirSync(folder, { recursive: true })
     .filter((name) => name.endsWith(ending))
-    .map((name) => readFileSync(`interpreter/src/${name}`, "utf8"));
+    .map((name) => readFileSync(`${folder}/${name}`, "utf8"));
 const found = (texts, pattern) => texts.flatMap((text) => [...text.matchAll(pattern)].map((match) => match[1]));
 const readonly = (names) => Object.fromEntries(names.map((name) => [name, "readonly"]));
 
-// The interpreter's library scripts share one scope, which also holds the intrinsics that its Rust code defines.
-const functions = found(sources(".js"), /^(?:async )?function\*? ?([\w$]+)/gm);
-const intrinsics = found(sources(".rs"), /"(\$\w+)"/g);
+// A crate's library scripts share one scope. It also holds the names that the crate's Rust code defines.
+const functionsIn = (folder) => found(sources(folder, ".js"), /^(?:async )?function\*? ?([\w$]+)/gm);
+const generated = found(sources("workflows/src", ".rs"), /(\$\$\w+)/g);
+const intrinsics = found(sources("interpreter/src", ".rs"), /"(\$\w+)"/g);
+const tools = readonly(["addToDate", "events", "files", "llm", "retrieval", "user", "workflow"]);
 const web = readonly(["console", "structuredClone", "URL", "URLSearchParams", "performance", "queueMicrotask", "setTimeout"]);
 const topLevelIsUsed = { "no-unused-vars": ["error", { vars: "local" }] };
+const sharingOneScope = (folder, others) => ({
+  files: [`${folder}/**/*.js`],
+  languageOptions: { sourceType: "script", globals: { ...web, ...others, ...readonly(functionsIn(folder)) } },
+  rules: { ...topLevelIsUsed, "no-redeclare": ["error", { builtinGlobals: false }] },
+});
 
 export default [
   // Test cases and fuzz inputs are odd on purpose.
   { ignores: ["target/", "fuzz/", "**/tests/"] },
   js.configs.recommended,
-  { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
-  {
-    files: ["interpreter/src/**/*.js"],
-    languageOptions: { sourceType: "script", globals: { ...web, ...readonly([...functions, ...intrinsics]) } },
-    rules: { ...topLevelIsUsed, "no-redeclare": ["error", { builtinGlobals: false }] },
-  },
-  {
-    files: ["tools/src/**/*.js"],
-    languageOptions: { sourceType: "script", globals: { ...web, llm: "readonly" } },
-    rules: topLevelIsUsed,
-  },
+  { files: ["**/*.mjs", "**/*.cjs"], languageOptions: { globals: globals.node } },
+  sharingOneScope("interpreter/src", readonly(intrinsics)),
+  sharingOneScope("tools/src", tools),
+  sharingOneScope("workflows/src", { ...tools, ...readonly(generated) }),
   {
     files: ["benches/**/*.js", "examples/**/*.js"],
-    languageOptions: { sourceType: "commonjs", globals: { ...web, ...readonly(["addToDate", "llm", "user", "events"]) } },
+    languageOptions: { sourceType: "commonjs", globals: { ...web, ...tools } },
   },
 ];
