@@ -26,7 +26,7 @@ pub fn text(path: &Path) -> Result<String> {
 pub fn script(path: &Path) -> Result<(String, String)> {
     if path.extension().is_some_and(|ending| !SCRIPT_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known))) {
         bail!(
-            "{} is not a script or a workflow: its name must end in .js, .ts, .mdx, .md, .yaml, .yml or .oaf",
+            "{} is not a script or a workflow: its name must end in .js, .ts, .mdx, .md, .yaml, .yml, .oaf, .casc, .csc or .njk",
             path.display()
         );
     }

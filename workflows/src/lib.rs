@@ -16,6 +16,7 @@
 //! # Ok::<(), planscript_workflows::Refused>(())
 //! ```
 
+mod cascada;
 mod document;
 mod graph;
 mod loader;
@@ -57,6 +58,8 @@ pub enum Format {
     Yaml,
     /// OpenAgentFlow: `.oaf`.
     Oaf,
+    /// Cascada: scripts in `.casc` and `.csc`, templates in `.njk`.
+    Cascada,
 }
 
 impl Format {
@@ -67,6 +70,9 @@ impl Format {
         ("yaml", Self::Yaml),
         ("yml", Self::Yaml),
         ("oaf", Self::Oaf),
+        ("casc", Self::Cascada),
+        ("csc", Self::Cascada),
+        ("njk", Self::Cascada),
     ];
 
     /// The format that a file's extension names, in any letter case.
@@ -118,6 +124,7 @@ pub fn compile_str(path: impl AsRef<Path>, text: &str, options: &Options) -> Res
         Format::Markdown => markdown::compile(&mut sources, &main),
         Format::Yaml => yaml::compile(&mut sources, &main),
         Format::Oaf => oaf::compile(&mut sources, &main),
+        Format::Cascada => cascada::compile(&mut sources, &main),
     };
     sources.finish(workflow).map(|(workflow, warnings)| Workflow { warnings, ..workflow })
 }

@@ -14,7 +14,7 @@ use crate::vm::{Abrupt, Args, Result, Vm};
 
 const UNKNOWN: Value = Value::UNKNOWN;
 /// How many calls deep the scout looks into functions that may or may not run.
-const DEEPEST_LOOK: usize = 6;
+const DEEPEST_LOOK: usize = 16;
 
 /// Whether a built-in method of this name changes its receiver.
 fn changes_receiver(name: &str) -> bool {

@@ -83,12 +83,12 @@ fn the_deepest_nesting_that_is_accepted_runs() {
     assert_eq!(run(&compile("w.md", &text), json!({}), json!([])).args("workflow.start").len(), 128);
 }
 
-fn config(cases: u32) -> Config {
+pub fn config(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }
 
 /// Texts made of what is special to a script, a format or a terminal.
-fn awkward() -> impl Strategy<Value = String> {
+pub fn awkward() -> impl Strategy<Value = String> {
     let pieces =
         "` ${ } { \\ \" ' */ // \n \u{2028} \u{1b} é 😀 __proto__ then $$main <> </> < > --- ``` a 1 : [ ] , - @ ( ) *";
     let pieces: Vec<_> = pieces.split(' ').chain([" ", "\t", "\n\n"]).collect();
@@ -122,7 +122,7 @@ proptest! {
 
     #[test]
     fn a_damaged_file_is_refused_or_compiles_to_a_script(
-        name in prop::sample::select(&EXAMPLES[..]),
+        name in prop::sample::select([&EXAMPLES[..], &["taglines.casc", "digest.njk"]].concat()),
         edits in prop::collection::vec((any::<prop::sample::Index>(), 0..12usize, awkward()), 1..3),
     ) {
         let (path, text) = example(name);

@@ -1,6 +1,7 @@
 //! Compiles workflows, and runs their scripts on the interpreter with scripted replies.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod cascada;
 mod files;
 mod markdown;
 mod markdown_text;
