@@ -202,7 +202,7 @@ pub struct StackFrame {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variable {
     pub name: String,
-    /// Its JSON form. `None` if it has none, or if only running script code could tell.
+    /// Its JSON form. `None` if it has none, if it is past the limit on output, or if only running script code could tell.
     pub json: Option<String>,
     /// Its value as `console.log` shows it.
     pub preview: String,

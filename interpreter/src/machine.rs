@@ -159,7 +159,11 @@ fn list_variables(vm: &mut Vm) -> Vec<Variable> {
         // A call that was not awaited stands for its value.
         let value =
             vm.heap.settled(value).filter(|_| vm.heap.is_tool_promise(value)).and_then(Result::ok).unwrap_or(value);
-        let json = vm.plain_json(value).ok().flatten().filter(|json| !json.is_empty());
+        let json = vm
+            .plain_json(value)
+            .ok()
+            .flatten()
+            .filter(|json| (1..=vm.work.setup.limits.output_bytes).contains(&json.len()));
         Some(Variable {
             name: global.name.to_string(),
             json,

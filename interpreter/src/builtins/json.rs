@@ -31,7 +31,7 @@ fn stringify(vm: &mut Vm, args: &Args) -> Result {
         _ => {}
     }
     let write = |vm: &mut Vm, value, indent: Text| {
-        Ok(match json::write(vm, value, indent)? {
+        Ok(match json::write(vm, value, indent, usize::MAX)? {
             Written::Text(text) => vm.heap.new_string(text).value(),
             Written::Nothing => Value::UNDEFINED,
             Written::NeedsScript => Value::EMPTY,

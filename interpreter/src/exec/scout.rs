@@ -75,8 +75,15 @@ impl<'a, 'p> Doubt<'a, 'p> {
             let step = self.function.steps.get(at)?;
             self.overlook(&step.op)?;
             match &step.op {
-                // A guard: what follows, here or in a caller, may be wrong to do at all.
-                Op::Throw(_) => return None,
+                // A guard, unless it is caught here: what follows in a caller may be wrong to do at all.
+                Op::Throw(_) => {
+                    // The outermost handler of an async function only rejects its promise.
+                    let outermost = self.function.steps.iter().find_map(|step| step.handler);
+                    let (slot, handler) =
+                        step.handler.filter(|_| !self.function.is_async || step.handler != outermost)?;
+                    self.forget(Place::Slot(slot), UNKNOWN);
+                    ahead.extend(Some(handler).filter(|handler| !seen.contains(handler)));
+                }
                 Op::Return(value) => returned = Some(value),
                 op => ahead.extend([step.next].into_iter().chain(op.alternative()).filter(|next| !seen.contains(next))),
             }

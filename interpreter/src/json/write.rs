@@ -15,6 +15,7 @@ pub(crate) enum Written {
 }
 
 enum Trouble {
+    TooLong,
     NeedsScript,
     Abrupt(Abrupt),
 }
@@ -27,16 +28,24 @@ struct Writer<'a, 'p> {
     entries: Vec<(Key, Value)>,
     /// The length of the output when the limits were last looked at.
     checked: usize,
+    most: usize,
 }
 
-/// Runs no script code, and does not use the log.
-pub(crate) fn write<'a>(vm: &'a mut Vm, value: Value, indent: Text<'a>) -> Result<Written> {
-    let mut writer =
-        Writer { vm, out: TextBuf::with_capacity(256), indent, open: Vec::new(), entries: Vec::new(), checked: 0 };
+/// Runs no script code, and does not use the log. It gives up soon after `most` characters, with the text so far.
+pub(crate) fn write<'a>(vm: &'a mut Vm, value: Value, indent: Text<'a>, most: usize) -> Result<Written> {
+    let mut writer = Writer {
+        vm,
+        out: TextBuf::with_capacity(256),
+        indent,
+        open: Vec::new(),
+        entries: Vec::new(),
+        checked: 0,
+        most,
+    };
     let written = writer.value(value);
     writer.check_limits()?;
     match written {
-        Ok(true) => Ok(Written::Text(writer.out)),
+        Ok(true) | Err(Trouble::TooLong) => Ok(Written::Text(writer.out)),
         Ok(false) => Ok(Written::Nothing),
         Err(Trouble::NeedsScript) => Ok(Written::NeedsScript),
         Err(Trouble::Abrupt(abrupt)) => Err(abrupt),
@@ -60,6 +69,9 @@ impl Writer<'_, '_> {
     fn value(&mut self, value: Value) -> std::result::Result<bool, Trouble> {
         if self.out.len() > self.checked + (1 << 16) {
             self.check_limits()?;
+            if self.out.len() > self.most {
+                return Err(Trouble::TooLong);
+            }
         }
         match value.unpack() {
             Type::Undefined | Type::Symbol(_) => return Ok(false),

@@ -83,6 +83,8 @@ impl Lowerer<'_> {
                 return value;
             }
             result = this.spill(value);
+            // So that a call is not taken for one whose result goes only to the target.
+            this.emit(Op::Pass);
             result.clone()
         };
         match reference {

@@ -274,7 +274,12 @@ impl Lowerer<'_> {
     pub(super) fn emit_call(&mut self, callee: Callee, args: Vec<Element>, text: Extent, at: u32, usage: Use) -> Expr {
         let result = self.temporary();
         let direct = !self.is_library()
-            && (!self.survey.asynchronous || matches!(usage, Use::Dropped | Use::Plain | Use::Tested | Use::Compared));
+            && match usage {
+                Use::Dropped | Use::Plain | Use::Tested | Use::Compared => true,
+                Use::Awaited => false,
+                Use::Returned => !self.survey.concurrent,
+                Use::Escapes => !self.survey.keeps_promises,
+            };
         let call = Call { to: Place::Slot(result), callee, args, direct, text };
         let awaiting = awaiting(&call).filter(|_| usage == Use::Tested && self.gives_promises());
         for op in [Op::Call(Box::new(call))].into_iter().chain(awaiting) {
@@ -284,7 +289,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn gives_promises(&self) -> bool {
-        self.survey.asynchronous && !self.is_library()
+        self.survey.concurrent && !self.is_library()
     }
 
     pub(super) fn call_with(&mut self, function: Expr, this: Expr, args: impl IntoIterator<Item = Expr>) -> Expr {
@@ -312,10 +317,10 @@ pub(super) fn set(slot: Slot, value: Expr) -> Op {
 }
 
 /// The step that makes up for a forgotten `await` if the call, to a helper, has just given a tool's promise.
-/// `None` for a call that takes something out of a collection, where promises are kept on purpose.
+/// `None` for a call that takes something out of a collection.
 pub(super) fn awaiting(call: &Call) -> Option<Op> {
-    let takes = |name: &str| matches!(name, "get" | "at" | "find" | "findLast" | "pop" | "shift");
-    if matches!(&call.callee, Callee::Method(Member { key: Expr::Text(name), .. }) if takes(&name.text().to_lossy())) {
+    if matches!(&call.callee, Callee::Method(Member { key: Expr::Text(name), .. }) if super::survey::takes_out(&name.text().to_lossy()))
+    {
         return None;
     }
     let callee = Callee::Function { function: Expr::Const(realm().hidden("$settleLatest")?), this: Expr::UNDEFINED };

@@ -155,7 +155,11 @@ impl Lowerer<'_> {
     /// Lowers the body of an async function, whose exceptions reject its promise.
     fn promised(&mut self, body: impl FnOnce(&mut Self)) {
         let (exception, on_error, promise) = (self.temporary(), self.label(), Expr::slot(self.draft.coroutine));
-        self.with_handler(Some((exception, on_error)), body);
+        self.with_handler(Some((exception, on_error)), |this| {
+            // A scout finds this handler as that of the first step that has any.
+            this.emit(Op::Pass);
+            body(this);
+        });
         self.place(on_error);
         self.intrinsic("$reject", [promise.clone(), Expr::slot(exception)]);
         self.emit(Op::Return(promise));

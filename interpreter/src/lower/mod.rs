@@ -34,6 +34,7 @@ pub(crate) struct Lowered {
     pub globals: Globals,
     /// The earlier top-level variables that it names.
     pub mentioned: Vec<u32>,
+    /// A tool that a built-in calls, as `map` does, gives a promise.
     pub asynchronous: bool,
     pub assigns_result: bool,
 }
@@ -50,6 +51,8 @@ enum Use {
     Compared,
     /// In a way that makes sense only for a promise.
     Awaited,
+    /// It is the result of its function.
+    Returned,
     /// It is passed on or stored.
     Escapes,
 }
@@ -145,7 +148,7 @@ impl<'a> Lowerer<'a> {
             functions,
             globals: self.globals,
             mentioned: self.mentioned,
-            asynchronous: self.survey.asynchronous,
+            asynchronous: self.survey.keeps_promises,
             assigns_result: self.survey.assigned.contains(&swc_atoms::Atom::from("result")),
         })
     }

@@ -28,8 +28,8 @@ pub(super) struct Variable {
     captured_early: bool,
     /// It lives in a `switch`, where a jump can pass its declaration.
     skippable: bool,
-    /// The function and step of the call that initialises it.
-    call: Option<(usize, usize)>,
+    /// The function and step of each call whose result it is given. A step that does nothing follows each.
+    calls: Vec<(usize, usize)>,
     used_plainly: bool,
     tested: bool,
     awaited: bool,
@@ -106,7 +106,7 @@ impl Lowerer<'_> {
             captured: false,
             captured_early: false,
             skippable: self.scopes.in_switch && !initialised,
-            call: None,
+            calls: Vec::new(),
             used_plainly: false,
             tested: false,
             awaited: false,
@@ -263,27 +263,30 @@ impl Lowerer<'_> {
             return self.initialise(id, value);
         }
         let to = self.mark_initialised(id);
-        self.variables[id].call = Some((self.draft.number, self.here() - 1));
         if let Some(call) = self.last_call(&value) {
             call.to = to;
         }
+        self.note_call(id);
+    }
+
+    /// The last step is a call whose result goes to the variable.
+    fn note_call(&mut self, id: VariableId) {
         if self.gives_promises() {
-            // Room for a step that awaits the result.
-            self.emit(Op::Pass);
+            let call = (self.draft.number, self.emit(Op::Pass) - 1);
+            self.variables[id].calls.push(call);
         }
     }
 
-    /// A tool whose result is kept in a variable, and plainly used but never awaited, is called directly.
+    /// A tool is called directly if the variable for its result is never awaited, and is plainly used or goes nowhere.
     pub(super) fn settle_direct_calls(&mut self) {
-        let gives_promises = self.gives_promises();
-        for variable in self.variables.iter().filter(|v| v.used_plainly && !v.awaited && !v.reassigned) {
-            if let Some((function, step)) = variable.call
-                && let Some(Some(draft)) = self.done.get_mut(function)
-                && let [Step { op: Op::Call(call), .. }, following, ..] = &mut draft.function.steps[step..]
-            {
-                call.direct = true;
-                if let Some(op) = awaiting(call).filter(|_| gives_promises && variable.tested && !variable.escapes) {
-                    following.op = op;
+        for variable in self.variables.iter().filter(|v| !v.awaited && (v.used_plainly && !v.reassigned || !v.escapes))
+        {
+            for &(function, step) in &variable.calls {
+                if let Some(Some(draft)) = self.done.get_mut(function)
+                    && let [Step { op: Op::Call(call), .. }, following, ..] = &mut draft.function.steps[step..]
+                {
+                    call.direct = true;
+                    following.op = awaiting(call).filter(|_| variable.tested && !variable.escapes).unwrap_or(Op::Pass);
                 }
             }
         }
@@ -296,7 +299,7 @@ impl Lowerer<'_> {
             variable.used_plainly |= matches!(usage, Use::Plain | Use::Tested);
             variable.tested |= usage == Use::Tested;
             variable.awaited |= usage == Use::Awaited;
-            variable.escapes |= matches!(usage, Use::Escapes | Use::Compared);
+            variable.escapes |= matches!(usage, Use::Escapes | Use::Returned | Use::Compared);
             return Some(self.read(id));
         }
         if name == "arguments" && self.method_depth() > usize::from(!self.is_library()) {
@@ -335,7 +338,10 @@ impl Lowerer<'_> {
                 (global != Some(GlobalKind::Mutable), false)
             }
         };
-        match self.identifier(name, Use::Escapes) {
+        if let Some(id) = self.find(&name.sym).filter(|_| self.last_call(&value).is_some()) {
+            self.note_call(id);
+        }
+        match self.identifier(name, Use::Dropped) {
             Expr::Read(to) if !constant => _ = self.emit_at(Op::Set { to, value, checked }, at),
             target => {
                 let message = "Assignment to constant variable.".into();

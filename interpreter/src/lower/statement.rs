@@ -9,7 +9,7 @@ use super::expression::constant;
 use super::function::Signature;
 use super::literal::text_of;
 use super::pattern::Binding;
-use super::{Lowerer, deeper, extent, start};
+use super::{Lowerer, Use, deeper, extent, start};
 use crate::ir::{BinaryOp, Expr, Op, Start};
 
 impl Lowerer<'_> {
@@ -137,7 +137,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn return_statement(&mut self, result: Option<&ast::Expr>) {
-        let mut value = result.map_or(Expr::UNDEFINED, |result| self.value(result));
+        let mut value = result.map_or(Expr::UNDEFINED, |result| self.expr(result, Use::Returned));
         if result.is_some() && self.draft.function.is_async && self.draft.function.is_generator {
             value = self.wait(value, self.draft.at);
         }
@@ -157,7 +157,7 @@ impl Lowerer<'_> {
     }
 
     fn switch(&mut self, switch: &ast::SwitchStmt) {
-        let subject = self.expr(&switch.discriminant, super::Use::Tested);
+        let subject = self.expr(&switch.discriminant, Use::Tested);
         let (subject, end) = (self.spill(subject), self.label());
         let entries: Vec<_> = switch.cases.iter().map(|case| (case, self.label())).collect();
         self.in_scope(|this| {

@@ -8,8 +8,11 @@ use swc_ecma_visit::{Visit, VisitWith, noop_visit_type};
 
 #[derive(Default)]
 pub(super) struct Survey {
-    /// The script treats something as asynchronous, so its tools give promises.
-    pub asynchronous: bool,
+    /// It has a way to wait for a promise that was stored or passed on. Without one, only a call that is awaited or
+    /// returned on the spot has a use for a promise.
+    pub keeps_promises: bool,
+    /// More than one thing can be under way, or a function's promise be asked for.
+    pub concurrent: bool,
     pub uses_super: bool,
     /// Every name that is written to after its declaration, in whatever scope.
     pub assigned: FxHashSet<Atom>,
@@ -21,10 +24,27 @@ pub(super) fn is_promise_method(name: &str) -> bool {
     matches!(name, "then" | "catch" | "finally")
 }
 
+/// Whether a method of this name takes something out of a collection, where promises are kept on purpose.
+pub(super) fn takes_out(name: &str) -> bool {
+    matches!(name, "get" | "at" | "find" | "findLast" | "pop" | "shift")
+}
+
+/// Whether the value is made on the spot, and so is no promise that was kept.
+fn is_fresh(expr: &ast::Expr) -> bool {
+    match unwrapped(expr) {
+        ast::Expr::Call(call) => {
+            let method = call.callee.as_expr().and_then(|callee| callee.as_member()?.prop.as_ident());
+            !method.is_some_and(|name| takes_out(&name.sym))
+        }
+        other => other.is_lit(),
+    }
+}
+
 impl Survey {
     pub fn of(body: &[ast::Stmt]) -> Self {
         let mut survey = Self::default();
         body.visit_with(&mut survey);
+        survey.concurrent |= survey.keeps_promises;
         survey
     }
 
@@ -39,12 +59,12 @@ impl Visit for Survey {
     noop_visit_type!();
 
     fn visit_expr(&mut self, expr: &ast::Expr) {
-        self.asynchronous |= match expr {
-            ast::Expr::Await(_) => true,
-            ast::Expr::Arrow(arrow) => arrow.is_async,
-            ast::Expr::Ident(name) => name.sym == "Promise",
-            _ => false,
-        };
+        match expr {
+            ast::Expr::Await(wait) => self.keeps_promises |= !is_fresh(&wait.arg),
+            ast::Expr::Arrow(arrow) => self.concurrent |= arrow.is_async,
+            ast::Expr::Ident(name) => self.keeps_promises |= name.sym == "Promise",
+            _ => {}
+        }
         self.uses_super |= expr.is_super_prop();
         if let ast::Expr::Update(update) = expr {
             return self.write(true, &*update.arg);
@@ -60,7 +80,10 @@ impl Visit for Survey {
     }
 
     fn visit_member_expr(&mut self, member: &ast::MemberExpr) {
-        self.asynchronous |= member.prop.as_ident().is_some_and(|name| is_promise_method(&name.sym));
+        if member.prop.as_ident().is_some_and(|name| is_promise_method(&name.sym)) {
+            self.concurrent = true;
+            self.keeps_promises |= !is_fresh(&member.obj);
+        }
         self.write(false, member);
     }
 
@@ -89,12 +112,12 @@ impl Visit for Survey {
     }
 
     fn visit_for_of_stmt(&mut self, statement: &ast::ForOfStmt) {
-        self.asynchronous |= statement.is_await;
+        self.keeps_promises |= statement.is_await;
         statement.visit_children_with(self);
     }
 
     fn visit_function(&mut self, function: &ast::Function) {
-        self.asynchronous |= function.is_async;
+        self.concurrent |= function.is_async;
         function.visit_children_with(self);
     }
 }

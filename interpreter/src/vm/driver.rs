@@ -153,7 +153,7 @@ impl Vm<'_> {
         if json.len() <= most {
             return Ok(());
         }
-        Err(self.limit(format!("{what} would be {} bytes of JSON, and the limit is {most}", json.len())))
+        Err(self.limit(format!("{what} would be more JSON than the limit of {most} bytes")))
     }
 
     /// False if the heap is damaged.

@@ -208,7 +208,11 @@ impl Vm<'_> {
                             self.describe(receiver)
                         )
                     }
-                    _ => format!("Cannot assign to read only property '{}' of {}", name(self), self.describe(receiver)),
+                    _ => format!(
+                        "Cannot assign to read only property '{}' of object '{}'",
+                        name(self),
+                        self.describe(receiver)
+                    ),
                 }
             }
         };

@@ -48,8 +48,9 @@ pub(crate) fn call_tool(vm: &mut Vm, args: &Args) -> Result {
 
 impl Vm<'_> {
     /// JSON for the host: empty if the value has none, and `None` if writing it takes script code.
+    /// Text that is longer than the limit on output may be cut short.
     pub fn plain_json(&mut self, value: Value) -> Result<Option<String>> {
-        Ok(match json::write(self, value, crate::heap::Text::Narrow(&[]))? {
+        Ok(match json::write(self, value, crate::heap::Text::Narrow(&[]), self.work.setup.limits.output_bytes)? {
             json::Written::Text(text) => Some(text.text().to_lossy().into_owned()),
             json::Written::Nothing => Some(String::new()),
             json::Written::NeedsScript => None,

@@ -65,10 +65,33 @@ fn a_forgotten_await_is_harmless() {
             "const cache = new Map([[1, echo(false)]]); if (cache.get(1)) return cache.get(1).then(() => 'kept');",
             r#""kept""#,
         ),
+        ("let o, v; try { o = fail('no'); } catch { o = { a: 1 }; } v = echo(0); return [o.a, v ? 1 : 2];", "[1,2]"),
         ("try { fail('no'); } catch (e) { return e.message; }", r#""no""#),
     ] {
-        assert_eq!(output(&format!("await null; {source}")), expected, "{source}");
+        for style in ["await null;", "await Promise.all([]);"] {
+            assert_eq!(output(&format!("{style} {source}")), expected, "{style} {source}");
+        }
     }
+}
+
+#[test]
+fn a_result_that_nothing_could_await_is_no_promise() {
+    for (source, expected) in [
+        ("const list = []; try { list.push(fail('no')); echo(1); } catch { return 'caught'; }", r#""caught""#),
+        ("try { const sent = fail('no'); echo(1); return sent; } catch { return 'caught'; }", r#""caught""#),
+        ("const kind = (v) => typeof v; return [kind(echo('a')), { v: echo(0) }.v === 0];", r#"["string",true]"#),
+    ] {
+        for program in [
+            format!("await echo(0); {source}"),
+            format!("async function main() {{ {source} }} return main().catch(fail);"),
+        ] {
+            assert_eq!(output(&program), expected, "{program}");
+        }
+    }
+    assert_eq!(
+        output("await echo(0); const get = () => { try { return fail('no'); } catch { return 1; } }; return get();"),
+        "1"
+    );
 }
 
 #[test]

@@ -28,6 +28,7 @@ fn it_sees_through_loops_callbacks_and_choices() {
         "const by = {}; for (const n of [1, 2, 3]) { const { k } = echo(n); if (!k) continue; (by[k] ??= []).push(n); }",
         "for (let n = 1; n <= 3; n++) try { console.log(echo(n)?.a); } catch { fail(n); }",
         "const m = new Map(); for (const n of [1, 2, 3]) for (const i of echo(n).items) m.set(i.k, (m.get(i.k) ?? 0) + 1);",
+        "for (const n of [1, 2, 3]) try { if (!echo(n).total) throw new Error(); } catch (e) { console.log(e); }",
         "const tier = (o) => { if (o.big) return 1; return 2; }; for (const n of [1, 2, 3]) tier(echo(n));",
         "const get = async (n) => { const o = await echo(n); if (!o) return; return o.a; }; for (const n of [1, 2, 3]) await get(n);",
     ] {
