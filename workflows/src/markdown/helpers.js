@@ -30,12 +30,17 @@ function $$input({ name, type, description: prompt = `Enter ${name}`, multiline,
 // Renders a block. Objects, arrays and images leave their places and follow it.
 function $$text(strings, ...values) {
   const after = [];
-  const text = strings[0] + values.map($joinFragments).map((value, index) => {
-    if (typeof value !== "object" || value === null) return String(value) + strings[index + 1];
-    const image = value[Symbol.for("image")];
-    after.push(image ? { type: "image", image } : $jsonBlock(value));
-    return strings[index + 1];
-  }).join("");
+  const text =
+    strings[0] +
+    values
+      .map($joinFragments)
+      .map((value, index) => {
+        if (typeof value !== "object" || value === null) return String(value) + strings[index + 1];
+        const image = value[Symbol.for("image")];
+        after.push(image ? { type: "image", image } : $jsonBlock(value));
+        return strings[index + 1];
+      })
+      .join("");
   return text.trim() === "" ? after : [text, ...after];
 }
 
@@ -50,7 +55,8 @@ function $partsText(parts) {
 // A fragment is an ordinary string. They are remembered, to tell an array of them from one of data.
 function $$fragment(blocks) {
   const parts = blocks.flat();
-  if (parts.some((part) => typeof part !== "string")) throw new TypeError("A fragment is text, and cannot hold an image");
+  if (parts.some((part) => typeof part !== "string"))
+    throw new TypeError("A fragment is text, and cannot hold an image");
   const text = $partsText(parts);
   ($joinFragments.made ??= new Set()).add(text);
   return text;
@@ -72,10 +78,13 @@ function dedent(template, ...values) {
   const indents = strings.flatMap((text) => text.match(/\n[ \t]+|\n(?!\s)/g) ?? []).map((indent) => indent.length - 1);
   const shared = new RegExp(`\\n[ \\t]{${indents.length > 0 ? Math.min(...indents) : 0}}`, "g");
   const [first, ...rest] = strings.map((text) => text.replace(shared, "\n"));
-  return rest.reduce((text, next, index) => {
-    const line = text.slice(text.lastIndexOf("\n") + 1);
-    return text + String(values[index]).replaceAll("\n", line.trim() === "" ? `\n${line}` : "\n") + next;
-  }, first.replace(/^\n/, ""));
+  return rest.reduce(
+    (text, next, index) => {
+      const line = text.slice(text.lastIndexOf("\n") + 1);
+      return text + String(values[index]).replaceAll("\n", line.trim() === "" ? `\n${line}` : "\n") + next;
+    },
+    first.replace(/^\n/, ""),
+  );
 }
 
 // `own` is the `$` of the action whose body this is.
@@ -105,7 +114,8 @@ function $runAction(scope, marker, parts, work) {
 }
 
 function $userMessage(parts) {
-  if (parts.every((part) => typeof part === "string")) return { role: "user", content: $partsText(parts) || "Please continue." };
+  if (parts.every((part) => typeof part === "string"))
+    return { role: "user", content: $partsText(parts) || "Please continue." };
   const content = [];
   for (const part of parts) {
     if (typeof part !== "string") content.push(part);
@@ -123,26 +133,48 @@ function $remember(scope, content) {
 // What `<GenText>` and `<GenObject>` share. `ask` gets the request and the tools, and gives the result.
 function $generate(scope, marker, blocks, { model, role, tools = [], options = {}, message = [], input = [] }, ask) {
   const persona = $joinFragments(role ?? "");
-  const types = { model: typeof model === "string", role: typeof persona === "string", tools: Array.isArray(tools), options: $isMap(options) };
+  const types = {
+    model: typeof model === "string",
+    role: typeof persona === "string",
+    tools: Array.isArray(tools),
+    options: $isMap(options),
+  };
   const wrong = Object.keys(types).find((name) => !types[name]);
   if (wrong) throw new TypeError(`The attribute \`${wrong}\` of "${marker.name}" has the wrong type`);
 
   const offered = [...new Set(tools)].map($toolNamed);
   const { temperature, maxTokens, seed, stop, topP, topK, presencePenalty, frequencyPenalty } = options;
-  const system = "Your reply is pasted into a document as it is. Give only the result, with no preamble or closing remarks.";
-  return $runAction(scope, marker, [...blocks.flat(), ...message, ...input], () => ask({
-    model,
-    system: persona ? `${system}\n\n${persona}` : system,
-    messages: [...scope.messages, $userMessage(scope.unsent)],
-    defaults: temperature == null ? { temperature: 0.5 } : undefined,
-    temperature, maxTokens, seed, stop, topP, topK, presencePenalty, frequencyPenalty,
-  }, offered));
+  const system =
+    "Your reply is pasted into a document as it is. Give only the result, with no preamble or closing remarks.";
+  return $runAction(scope, marker, [...blocks.flat(), ...message, ...input], () =>
+    ask(
+      {
+        model,
+        system: persona ? `${system}\n\n${persona}` : system,
+        messages: [...scope.messages, $userMessage(scope.unsent)],
+        defaults: temperature == null ? { temperature: 0.5 } : undefined,
+        temperature,
+        maxTokens,
+        seed,
+        stop,
+        topP,
+        topK,
+        presencePenalty,
+        frequencyPenalty,
+      },
+      offered,
+    ),
+  );
 }
 
 function $toolNamed(name) {
   if ($$tools.has(name)) return $$tools.get(name);
   if (name !== "write_files") throw new Error(`The host has no tool named ${JSON.stringify(name)}, or has several`);
-  const contents = { type: "object", description: "The content of each file, by its path.", additionalProperties: { type: "string" } };
+  const contents = {
+    type: "object",
+    description: "The content of each file, by its path.",
+    additionalProperties: { type: "string" },
+  };
   return {
     name,
     description: "Saves files.",
@@ -160,7 +192,9 @@ function $toolNamed(name) {
 function $$GenText(scope, marker, blocks, read) {
   const [attributes] = $attributes(scope, read);
   const stream = attributes.stream === false ? false : undefined;
-  const text = $generate(scope, { ...marker, stream }, blocks, attributes, (request, tools) => $textOf(llm.generateText({ ...request, ...$offer(tools) })));
+  const text = $generate(scope, { ...marker, stream }, blocks, attributes, (request, tools) =>
+    $textOf(llm.generateText({ ...request, ...$offer(tools) })),
+  );
   $remember(scope, text);
   return text;
 }
@@ -169,15 +203,27 @@ function $$GenObject(scope, marker, blocks, read) {
   const z = $schemaBuilder();
   const [attributes] = $attributes(scope, read, { z });
   const { output = "object", enum: choices, schemaName: title, schemaDescription: description } = attributes;
-  const given = output === "no-schema" ? z.any() : output === "enum" ? Array.isArray(choices) && z.enum(choices) : attributes.schema;
-  if (!["object", "array", "enum", "no-schema"].includes(output)) throw new TypeError(`"${marker.name}" has an unknown \`output\``);
-  if (!given?.read) throw new TypeError(`"${marker.name}" needs ${output === "enum" ? "an array as `enum`" : "a `schema` built from `$.z`"}`);
+  const given =
+    output === "no-schema"
+      ? z.any()
+      : output === "enum"
+        ? Array.isArray(choices) && z.enum(choices)
+        : attributes.schema;
+  if (!["object", "array", "enum", "no-schema"].includes(output))
+    throw new TypeError(`"${marker.name}" has an unknown \`output\``);
+  if (!given?.read)
+    throw new TypeError(
+      `"${marker.name}" needs ${output === "enum" ? "an array as `enum`" : "a `schema` built from `$.z`"}`,
+    );
   const schema = output === "array" ? z.array(given) : given;
   const named = (json) => ({ ...json, ...$defined({ title, description }) });
 
   const result = $generate(scope, marker, blocks, attributes, (request, tools) => {
     if (tools.length === 0) {
-      const wanted = output === "no-schema" ? { output } : { output: output === "array" ? "array" : "object", schema: named(given.json) };
+      const wanted =
+        output === "no-schema"
+          ? { output }
+          : { output: output === "array" ? "array" : "object", schema: named(given.json) };
       return $fitted(schema, llm.generateObject({ ...request, ...wanted }).object);
     }
     // Only a request for text can offer tools.
@@ -231,7 +277,9 @@ function $provided(marker, provide = () => ({})) {
 
 function $$PromptInput(scope, marker, blocks, read) {
   const [{ message }] = $attributes(scope, read);
-  const answer = $runAction(scope, marker, [...blocks.flat(), ...message], () => user.ask({ prompt: $partsText(message) }));
+  const answer = $runAction(scope, marker, [...blocks.flat(), ...message], () =>
+    user.ask({ prompt: $partsText(message) }),
+  );
   if (answer.trim() !== "") scope.unsent.push(answer);
   return answer;
 }

@@ -16,6 +16,11 @@ pub(crate) fn compile(sources: &mut Sources, file: &File) -> Option<Workflow> {
     let (front, start) = frontmatter::read(sources, file);
     let nodes = scan::document(sources, file, start, true)?;
     let front = front?;
+    if file.text.trim().is_empty() {
+        return sources.refuse(file.at(0), "The file is empty");
+    } else if !nodes.iter().any(|node| matches!(node, tree::Node::Action(_))) {
+        sources.warn(file.at(start), "The workflow has no action, such as <GenText>, so nothing goes to a model");
+    }
     let stem = || file.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let title = front.title.clone().or_else(|| describe::heading(&nodes)).unwrap_or_else(stem);
     let (script, models) = emit::script(sources, file, &title, &front, &nodes)?;

@@ -2,10 +2,17 @@
 
 // A schema has its JSON Schema, and `read`, which checks a value, fills in defaults and drops unknown keys.
 function $schemaBuilder() {
-  const typed = (type, holds) => $schema({ type }, (value, path) => (holds(value) ? value : $misfit(path, `of the type ${type}`)));
-  const oneOf = (values, json) => $schema(json, (value, path) => (values.includes(value) ? value : $misfit(path, `one of ${JSON.stringify(values)}`)));
+  const typed = (type, holds) =>
+    $schema({ type }, (value, path) => (holds(value) ? value : $misfit(path, `of the type ${type}`)));
+  const oneOf = (values, json) =>
+    $schema(json, (value, path) =>
+      values.includes(value) ? value : $misfit(path, `one of ${JSON.stringify(values)}`),
+    );
   const any = () => $schema({}, (value) => value, { isOptional: true });
-  const list = (json, read) => $schema({ type: "array", ...json }, (value, path) => (Array.isArray(value) ? read(value, path) : $misfit(path, "an array")));
+  const list = (json, read) =>
+    $schema({ type: "array", ...json }, (value, path) =>
+      Array.isArray(value) ? read(value, path) : $misfit(path, "an array"),
+    );
   return {
     string: () => typed("string", (value) => typeof value === "string"),
     number: () => typed("number", (value) => typeof value === "number"),
@@ -16,13 +23,20 @@ function $schemaBuilder() {
     literal: (value) => oneOf([value], { type: value === null ? "null" : typeof value, enum: [value] }),
     enum: (values) => oneOf(values, { type: "string", enum: values }),
     object: (shape) => $objectSchema(shape),
-    array: (item) => list({ items: item.json }, (values, path) => values.map((value, index) => item.read(value, `${path}[${index}]`))),
-    tuple: (items) => list({ prefixItems: items.map(({ json }) => json) }, (values, path) => values.map((value, index) => (items[index] ?? any()).read(value, `${path}[${index}]`))).length(items.length),
-    record: (...schemas) => $schema({ type: "object", additionalProperties: schemas.at(-1).json }, (object, path) => {
-      if (!$isMap(object)) $misfit(path, "an object");
-      const key = (name) => (schemas.length > 1 ? schemas[0].read(name, `${path}.${name}`) : name);
-      return Object.fromEntries(Object.entries(object).map(([name, value]) => [key(name), schemas.at(-1).read(value, `${path}.${name}`)]));
-    }),
+    array: (item) =>
+      list({ items: item.json }, (values, path) => values.map((value, index) => item.read(value, `${path}[${index}]`))),
+    tuple: (items) =>
+      list({ prefixItems: items.map(({ json }) => json) }, (values, path) =>
+        values.map((value, index) => (items[index] ?? any()).read(value, `${path}[${index}]`)),
+      ).length(items.length),
+    record: (...schemas) =>
+      $schema({ type: "object", additionalProperties: schemas.at(-1).json }, (object, path) => {
+        if (!$isMap(object)) $misfit(path, "an object");
+        const key = (name) => (schemas.length > 1 ? schemas[0].read(name, `${path}.${name}`) : name);
+        return Object.fromEntries(
+          Object.entries(object).map(([name, value]) => [key(name), schemas.at(-1).read(value, `${path}.${name}`)]),
+        );
+      }),
     union: $unionSchema,
     discriminatedUnion: (key, options) => $unionSchema(options),
     optional: (schema) => schema.optional(),
@@ -44,27 +58,48 @@ function $misfit(path, wanted) {
 }
 
 function $schema(json, read, traits = {}) {
-  const check = (keywords, wanted, holds) => $schema({ ...json, ...keywords }, (given, path) => {
-    const value = read(given, path);
-    return holds(value) ? value : $misfit(path, wanted);
-  }, traits);
+  const check = (keywords, wanted, holds) =>
+    $schema(
+      { ...json, ...keywords },
+      (given, path) => {
+        const value = read(given, path);
+        return holds(value) ? value : $misfit(path, wanted);
+      },
+      traits,
+    );
   const isNumber = json.type === "number" || json.type === "integer";
   const bound = (side, wanted, holds) => (limit) => {
     const keyword = isNumber ? `${side}imum` : json.type === "array" ? `${side}Items` : `${side}Length`;
-    return check({ [keyword]: limit }, `${wanted} ${limit}${isNumber ? "" : " long"}`, (value) => holds(isNumber ? value : value.length, limit));
+    return check({ [keyword]: limit }, `${wanted} ${limit}${isNumber ? "" : " long"}`, (value) =>
+      holds(isNumber ? value : value.length, limit),
+    );
   };
   const format = (name, pattern) => () => check({ format: name }, `a valid ${name}`, (value) => pattern.test(value));
   const min = bound("min", "at least", (size, limit) => size >= limit);
   const max = bound("max", "at most", (size, limit) => size <= limit);
   const schema = {
-    json, read, ...traits, min, max, gte: min, lte: max,
+    json,
+    read,
+    ...traits,
+    min,
+    max,
+    gte: min,
+    lte: max,
     describe: (description) => $schema({ ...json, description }, read, traits),
-    optional: () => $schema(json, (value, path) => (value === undefined ? value : read(value, path)), { isOptional: true }),
-    nullable: () => $schema({ anyOf: [json, { type: "null" }] }, (value, path) => (value === null ? value : read(value, path)), { isOptional: traits.isOptional }),
+    optional: () =>
+      $schema(json, (value, path) => (value === undefined ? value : read(value, path)), { isOptional: true }),
+    nullable: () =>
+      $schema({ anyOf: [json, { type: "null" }] }, (value, path) => (value === null ? value : read(value, path)), {
+        isOptional: traits.isOptional,
+      }),
     nullish: () => schema.nullable().optional(),
     default(given) {
       const fallback = () => (typeof given === "function" ? given() : given);
-      return $schema({ ...json, default: fallback() }, (value, path) => read(value === undefined ? fallback() : value, path), { isOptional: true });
+      return $schema(
+        { ...json, default: fallback() },
+        (value, path) => read(value === undefined ? fallback() : value, path),
+        { isOptional: true },
+      );
     },
     length: (size) => min(size).max(size),
     nonempty: () => min(1),
@@ -78,7 +113,12 @@ function $schema(json, read, traits = {}) {
     url: format("uri", /^[a-z][a-z\d+.-]*:\S+$/i),
     uuid: format("uuid", /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i),
     // JSON Schema has no flags, so a pattern with any is only checked here.
-    regex: (pattern) => check(pattern.flags ? {} : { pattern: pattern.source }, `a match of ${pattern}`, (value) => value.search(pattern) >= 0),
+    regex: (pattern) =>
+      check(
+        pattern.flags ? {} : { pattern: pattern.source },
+        `a match of ${pattern}`,
+        (value) => value.search(pattern) >= 0,
+      ),
     array: () => $schemaBuilder().array(schema),
     or: (other) => $unionSchema([schema, other]),
   };
@@ -89,10 +129,17 @@ function $schema(json, read, traits = {}) {
 function $objectSchema(shape, others = "strip") {
   const entries = Object.entries(shape);
   const changed = (change) => Object.fromEntries(entries.map(([name, schema]) => [name, change(schema)]));
-  const json = { type: "object", properties: changed(({ json }) => json), required: Object.keys(shape).filter((name) => !shape[name].isOptional) };
+  const json = {
+    type: "object",
+    properties: changed(({ json }) => json),
+    required: Object.keys(shape).filter((name) => !shape[name].isOptional),
+  };
   const read = (object, path) => {
     if (!$isMap(object)) $misfit(path, "an object");
-    const fields = entries.map(([name, schema]) => [name, schema.read(Object.hasOwn(object, name) ? object[name] : undefined, `${path}.${name}`)]);
+    const fields = entries.map(([name, schema]) => [
+      name,
+      schema.read(Object.hasOwn(object, name) ? object[name] : undefined, `${path}.${name}`),
+    ]);
     const rest = others === "strip" ? [] : Object.entries(object).filter(([name]) => !Object.hasOwn(shape, name));
     if (others === "strict" && rest.length > 0) $misfit(`${path}.${rest[0][0]}`, "left out");
     return $defined(Object.fromEntries([...fields, ...rest]));
@@ -100,21 +147,29 @@ function $objectSchema(shape, others = "strip") {
   return $schema(others === "strict" ? { ...json, additionalProperties: false } : json, read, {
     shape,
     extend: (more) => $objectSchema({ ...shape, ...more }, others),
-    partial: () => $objectSchema(changed((schema) => schema.optional()), others),
+    partial: () =>
+      $objectSchema(
+        changed((schema) => schema.optional()),
+        others,
+      ),
     strict: () => $objectSchema(shape, "strict"),
     passthrough: () => $objectSchema(shape, "passthrough"),
   });
 }
 
 function $unionSchema(options) {
-  return $schema({ anyOf: options.map(({ json }) => json) }, (value, path) => {
-    for (const option of options) {
-      try {
-        return option.read(value, path);
-      } catch {
-        // The next one may fit.
+  return $schema(
+    { anyOf: options.map(({ json }) => json) },
+    (value, path) => {
+      for (const option of options) {
+        try {
+          return option.read(value, path);
+        } catch {
+          // The next one may fit.
+        }
       }
-    }
-    return $misfit(path, "one of the union's options");
-  }, { isOptional: options.some(({ isOptional }) => isOptional) });
+      return $misfit(path, "one of the union's options");
+    },
+    { isOptional: options.some(({ isOptional }) => isOptional) },
+  );
 }

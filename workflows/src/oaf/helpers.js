@@ -6,12 +6,17 @@ async function $runRounds(given, { first, maxIterations = Infinity, variables, a
   const numbers = new Map(agents.map((agent, number) => [agent.marker.name, number]));
   const state = $startingState(given, declared);
   const runs = agents.map(() => 0);
-  for (let chosen = first; chosen.length > 0; ) {
-    const round = [...new Set(chosen)].map((name) => numbers.get(name)).sort((a, b) => a - b).map((number) => {
-      const agent = agents[number];
-      if (++runs[number] <= maxIterations) return agent;
-      throw agent.error(`The agent "${agent.marker.name}" would run more often than max_iterations, ${maxIterations}`);
-    });
+  for (let chosen = first; chosen.length > 0;) {
+    const round = [...new Set(chosen)]
+      .map((name) => numbers.get(name))
+      .sort((a, b) => a - b)
+      .map((number) => {
+        const agent = agents[number];
+        if (++runs[number] <= maxIterations) return agent;
+        throw agent.error(
+          `The agent "${agent.marker.name}" would run more often than max_iterations, ${maxIterations}`,
+        );
+      });
     const writes = await Promise.all(round.map((agent) => $runAgent(agent, state, declared)));
     const writers = new Map();
     round.forEach((agent, index) => {
@@ -32,7 +37,8 @@ function $startingState(given, declared) {
     const isGiven = Object.hasOwn(given, name);
     const value = isGiven ? given[name] : initial;
     if (required && (value ?? "") === "") throw error(`The input "${name}" is required`);
-    if (isGiven && value !== null && !$hasType(value, type)) throw error(`The input "${name}" must be of the type ${type}`);
+    if (isGiven && value !== null && !$hasType(value, type))
+      throw error(`The input "${name}" must be of the type ${type}`);
     if (isGiven) $checkBounds(variable, value, error, `The input "${name}" is`);
     state[name] = value === undefined ? { string: "", int: 0, float: 0, bool: false, list: [], map: {} }[type] : value;
   }
@@ -54,9 +60,10 @@ function $checkBounds({ min, max }, value, error, subject) {
 
 async function $runAgent({ marker, inputs, outputs, ask }, state, declared) {
   const present = (inputs.length > 0 ? inputs : [...declared.keys()]).filter((name) => state[name] !== null);
-  const text = inputs.length > 0
-    ? present.map((name) => `${name}: ${$asText(state[name])}`).join("\n") || "There is no input."
-    : JSON.stringify(Object.fromEntries(present.map((name) => [name, state[name]])));
+  const text =
+    inputs.length > 0
+      ? present.map((name) => `${name}: ${$asText(state[name])}`).join("\n") || "There is no input."
+      : JSON.stringify(Object.fromEntries(present.map((name) => [name, state[name]])));
   workflow.start({ ...marker, text });
   const writes = $readReply((await ask(text)).trim(), outputs, declared);
   workflow.end({ kind: marker.kind, name: marker.name, result: Object.fromEntries(writes) });
@@ -67,7 +74,8 @@ async function $runAgent({ marker, inputs, outputs, ask }, state, declared) {
 function $readReply(text, outputs, declared) {
   if (outputs.length === 0) return [];
   const body = $unfenced(text);
-  const pick = (json) => outputs.filter((name) => $isMap(json) && Object.hasOwn(json, name)).map((name) => [name, json[name]]);
+  const pick = (json) =>
+    outputs.filter((name) => $isMap(json) && Object.hasOwn(json, name)).map((name) => [name, json[name]]);
   if (outputs.length === 1) {
     const json = $parsed(body);
     const { type } = declared.get(outputs[0]);
@@ -93,7 +101,9 @@ function $write(state, variable, value, { marker, error }, writers) {
   writers.set(name, marker.name);
   const combined = $reduce(variable, state[name], value);
   if (combined === undefined) {
-    throw error(`The agent "${marker.name}" wrote ${$kindOf(value)} to "${name}", which @reducer(${reducer}) cannot combine with ${$kindOf(state[name])}`);
+    throw error(
+      `The agent "${marker.name}" wrote ${$kindOf(value)} to "${name}", which @reducer(${reducer}) cannot combine with ${$kindOf(state[name])}`,
+    );
   }
   $checkBounds(variable, combined, error, `The agent "${marker.name}" made "${name}"`);
   state[name] = combined;
@@ -105,7 +115,9 @@ function $reduce({ type, reducer = "replace" }, old, value) {
   if (reducer === "merge") return $isMap(old ?? {}) && $isMap(value) ? { ...old, ...value } : undefined;
   if (old === null) return type === "list" ? [].concat(value) : value;
   if (Array.isArray(old)) return old.concat(value);
-  return ($isNumeric(old) && $isNumeric(value)) || (typeof old === "string" && typeof value === "string") ? old + value : undefined;
+  return ($isNumeric(old) && $isNumeric(value)) || (typeof old === "string" && typeof value === "string")
+    ? old + value
+    : undefined;
 }
 
 function $kindOf(value) {
@@ -131,7 +143,8 @@ function $equal(a, b) {
 // Below zero if `a` comes first, and above if `b` does.
 function $order(a, b) {
   if ($isNumeric(a) && $isNumeric(b)) return a - b;
-  if (typeof a === "string" && typeof b === "string") [a, b] = [a, b].map((text) => Array.from(text, (c) => c.codePointAt(0)));
+  if (typeof a === "string" && typeof b === "string")
+    [a, b] = [a, b].map((text) => Array.from(text, (c) => c.codePointAt(0)));
   if (!Array.isArray(a) || !Array.isArray(b)) throw new TypeError(`Cannot order ${$kindOf(a)} against ${$kindOf(b)}`);
   const differs = a.findIndex((item, index) => index < b.length && !$equal(item, b[index]));
   return differs < 0 ? a.length - b.length : $order(a[differs], b[differs]);

@@ -4,6 +4,12 @@ function $defined(object) {
   return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined));
 }
 
+// A top-level variable may also be a tool, or a namespace of tools. An input is JSON, and holds no function.
+function $inputsAmong(variables) {
+  const isTool = (value) => typeof value === "function" || ($isMap(value) && Object.values(value).some(isTool));
+  return $defined(Object.fromEntries(Object.entries(variables).filter(([, value]) => !isTool(value))));
+}
+
 function $isMap(value) {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
@@ -26,7 +32,10 @@ function $parsed(text) {
 function $unfenced(text) {
   const lines = text.trim().split("\n");
   if (!lines[0].startsWith("```")) return text.trim();
-  return lines.slice(1, lines.length > 1 && lines.at(-1).trim().startsWith("```") ? -1 : undefined).join("\n").trim();
+  return lines
+    .slice(1, lines.length > 1 && lines.at(-1).trim().startsWith("```") ? -1 : undefined)
+    .join("\n")
+    .trim();
 }
 
 // The part of a request that lets the model call tools.

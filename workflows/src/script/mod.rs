@@ -30,7 +30,7 @@ impl Script {
     pub fn new<'n>(title: &str, inputs: impl IntoIterator<Item = &'n str>) -> Self {
         let (mut script, at) = (Self { code: Code::default(), depth: 0 }, At::default());
         script.line(at, format!("// The workflow {}, compiled by planscript.", quote(title)));
-        script.open(at, format!("const $$inputs = typeof {INPUTS} === \"object\" ? {INPUTS} : $defined({{"));
+        script.open(at, format!("const $$inputs = typeof {INPUTS} === \"object\" ? {INPUTS} : $inputsAmong({{"));
         for name in inputs.into_iter().filter(|name| tools::is_free(name)) {
             script.line(at, format!("{name}: {},", if_defined(name, name)));
         }

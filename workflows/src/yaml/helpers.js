@@ -11,7 +11,7 @@ function $runStates(caller, { start, model = caller.model, folder, variables, on
   for (const [name, value] of Object.entries(variables)) {
     if (!run.variables.has(name)) run.variables.set(name, value);
   }
-  for (let name = start; name !== "end"; ) {
+  for (let name = start; name !== "end";) {
     try {
       name = states[name](run);
     } catch (error) {
@@ -49,14 +49,19 @@ function $question(run, marker, { prompt, saveAs, defaultValue = "" }) {
   const text = $fill(run, prompt);
   const fallback = $fill(run, defaultValue);
   $inState(run, { ...marker, text }, () => {
-    const answer = user.ask({ prompt: fallback ? `${text.trimEnd()} (default: ${fallback})` : text }).trim() || fallback;
+    const answer =
+      user.ask({ prompt: fallback ? `${text.trimEnd()} (default: ${fallback})` : text }).trim() || fallback;
     if (saveAs !== undefined) run.variables.set(saveAs, answer);
     return answer;
   });
 }
 
 // Gives the next state, if the model is to pick one.
-function $prompt(run, marker, { prompt, saveAs, model = run.model, settings, attachments = [], rag, tools = [], nextOptions }) {
+function $prompt(
+  run,
+  marker,
+  { prompt, saveAs, model = run.model, settings, attachments = [], rag, tools = [], nextOptions },
+) {
   const text = $fill(run, prompt);
   let next;
   $inState(run, { ...marker, text }, () => {
@@ -120,7 +125,12 @@ function $runFolderTools() {
   };
   return [
     tool("list_files", "Lists the files of this run.", [], () => files.list({})),
-    tool("read_file", "Reads a file of this run.", ["path"], ({ path }) => files.read({ path: `${folder}/${inside(path)}`, as: "text" }).text),
+    tool(
+      "read_file",
+      "Reads a file of this run.",
+      ["path"],
+      ({ path }) => files.read({ path: `${folder}/${inside(path)}`, as: "text" }).text,
+    ),
     tool("write_file", "Writes a file of this run.", ["path", "content"], ({ path, content }) => {
       files.write({ path: inside(path), text: content });
       return "ok";

@@ -210,6 +210,8 @@ See <GenText as=\"x\" /> here
         (16, "\"$x\""),
     ];
     refused("w.mdx", &with_models(text), &expected);
+    refused("w.mdx", "\n", &[(1, "empty")]);
+    assert!(compile("w.mdx", "Only text").warnings[0].message.contains("no action"));
     refused("w.mdx", "<GenText as=\"a\" />\n<Loop as=\"l\" until={true}>", &[(2, "never closed")]);
 }
 

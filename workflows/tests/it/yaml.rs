@@ -187,3 +187,9 @@ fn documents_are_yaml_1_2() {
         "line 2, column 1: The key \"é\" is repeated"
     );
 }
+
+#[test]
+fn a_namespace_of_tools_is_no_input() {
+    let workflow = compile("w.yaml", &file("a: { type: transition, next: end }", "variables: { shop: Tidepool }"));
+    assert_eq!(run_alone(&workflow, json!({}), json!([])).output()["shop"], "Tidepool");
+}
