@@ -70,7 +70,7 @@ pub(crate) fn read(text: &str, ending: Ending) -> Result<Reply, Unusable> {
     if is_bare_code && role(answer) >= Role::Fragment {
         return Ok(Reply::Script { explanation: String::new(), code: unwrap::script(answer.trim()) });
     }
-    let block = match choose(&blocks) {
+    let block = match choose(answer, &blocks) {
         Ok(block) => block,
         Err(unusable) => {
             let wanted: Vec<_> =
@@ -163,7 +163,15 @@ fn is_inert(mut stmt: &Stmt) -> bool {
     }
 }
 
-fn choose(blocks: &[Block]) -> Result<&Block, Unusable> {
+/// Whether a block only shows what the output will be: the words before it say so, and it computes nothing.
+fn shows_output(answer: &str, block: &Block) -> bool {
+    let lead = answer[..block.place.start].trim_end().lines().last().unwrap_or_default().to_lowercase();
+    let announces =
+        ["example", "sample", "output", "will be", "would be", "like", "e.g."].iter().any(|words| lead.contains(words));
+    announces && !block.code.contains('(')
+}
+
+fn choose<'a>(answer: &str, blocks: &'a [Block]) -> Result<&'a Block, Unusable> {
     let possible = blocks.iter().filter(|block| block.is_tagged_script() || block.language.is_empty());
     let roles: Vec<_> = possible.map(|block| (block, role(&block.code))).collect();
     // A block with no language may as well be a log or a shell line, unless it is a whole script or the only code.
@@ -180,6 +188,11 @@ fn choose(blocks: &[Block]) -> Result<&Block, Unusable> {
         |(block, role): &&(&Block, Role)| *role >= if block.is_tagged_script() { Role::Broken } else { least_untagged };
     let mut scripts: Vec<_> = roles.iter().filter(is_script).collect();
     scripts.dedup_by_key(|(block, _)| block.code.trim());
+    while let [_, .., (last, _)] = scripts.as_slice()
+        && shows_output(answer, last)
+    {
+        scripts.pop();
+    }
     match scripts.as_slice() {
         [(only, _)] => Ok(only),
         // The last of several rivals is the model's final word. A fragment may be a step that the last one counts on.

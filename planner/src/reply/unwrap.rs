@@ -86,7 +86,8 @@ fn with_output(code: &str, items: &[ModuleItem], exported: Option<&str>) -> Stri
         unused.next().filter(|name| only_declares && is_entry(name) && unused.next().is_none())
     });
     match (entry, last.as_expr()) {
-        (Some(name), _) if is_function(name) && never_called(name) => format!("{code}\n{lead}{name}();"),
+        // A wrapper that expects its tools as arguments stays uncalled, and the checker asks for an output.
+        (Some(name), _) if functions.contains(&(name, 0)) && never_called(name) => format!("{code}\n{lead}{name}();"),
         (Some(name), _) if !is_function(name) && !lead.is_empty() => format!("{code}\nreturn {name};"),
         (_, Some(ExprStmt { expr, .. })) => {
             let Range { start, end } = range(expr.span());

@@ -30,6 +30,7 @@ async fn the_script_is_found() {
         "§js\nreturn 1;\n§\nIt prints:\n§\nTotal: 1\n§\nRun:\n§\nnode plan.js\n§\n§js\n{ total: 1 }\n§\n§js\n{ a: 1, b: 2 }\n§",
         "§ts\ninterface Row { a: 1 }\n§\n§\n{ \"a\": 1 }\n§\n§\nreturn 1;\n§",
         "§js\nreturn 0;\n§\nNo, rather:\n§js\nreturn 1;\n§",
+        "§js\nreturn 1;\n§\nExample output:\n§js\nconst result = { total: 0 };\n§\nOr it will be:\n§js\nresult = 2\n§",
         "§js\nreturn (;\n§\nCorrected:\n§js\nreturn 1;\n§",
         "<think>\n§js\nreturn 0;\n§\n</think>\n§js\nreturn 1;\n§",
         "Draft:\n§js\nreturn 0;\n§\nNo.\n</think>\nreturn 1;",
@@ -124,4 +125,10 @@ async fn what_is_no_plan_is_named() {
         let outcome = read(reply, finish_reason).await;
         assert!(outcome.as_ref().is_err_and(|reason| reason.contains(words)), "{reply}: {outcome:?}");
     }
+}
+
+#[tokio::test]
+async fn a_wrapper_that_expects_its_tools_as_arguments_is_no_plan() {
+    let reply = "§js\nexport default async function ({ tools }) { return tools.count(); }\n§";
+    assert!(read(reply, FinishReason::Stop).await.is_err());
 }
