@@ -56,6 +56,14 @@ pub enum Command {
     Compile(flow::Compile),
     /// Draw a workflow as Graphviz DOT or Mermaid
     Graph(flow::Graph),
+    /// Run the scenarios of a test file
+    Test(flow::Test),
+    /// Make a project with a first workflow
+    Init(flow::Init),
+    /// List the workflows in flows/ and workflows/
+    List,
+    /// Have the model write a workflow, check it and save it
+    Generate(flow::Generate),
     /// Approve a waiting call, or all of them, and go on
     Approve(Approve),
     /// Deny a waiting call, or all of them, and go on

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 
 use super::Agent;
-use crate::engine::{self, Data};
+use crate::engine::Data;
 use crate::workflows::hosting::Hosting;
 use crate::workflows::{Launch, Refused, Workflow};
 use crate::{Error, Result, Runtime, Tool, ToolSet};
@@ -34,9 +34,8 @@ impl<T: JsonSchema> Agent<T> {
 
         let mut agent = Self::launched(runtime, file, workflow.script.clone(), launch).hosted(&hosting, tools)?;
         agent.planning.warnings = warnings;
-        let source_map = serde_json::to_value(&workflow.source_map).and_then(serde_json::from_value);
         if let Some(run) = agent.new_run() {
-            run.plan.source_map = Some(Arc::new(source_map.map_err(engine::Error::from)?));
+            run.plan.source_map = Some(Arc::new(workflow.source_map.clone()));
             run.inputs = Data::new(workflow.script_inputs(launch.inputs.values()?).to_string());
             run.limits.source_bytes = run.limits.source_bytes.max(workflow.script.len());
         }

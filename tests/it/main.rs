@@ -6,3 +6,5 @@ mod configuration;
 mod follow_ups;
 mod reloading;
 mod shop;
+#[cfg(feature = "workflows")]
+mod workflows;

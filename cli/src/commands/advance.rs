@@ -14,7 +14,7 @@ use crate::context::{Context, Database, who};
 use crate::terminal::{progress, prompt, report, stages};
 
 /// A longer timer leaves the run waiting.
-const LONGEST_TIMER: Duration = Duration::from_secs(60);
+pub const LONGEST_TIMER: Duration = Duration::from_secs(60);
 
 pub async fn approve(context: &mut Context, args: &Approve) -> Result<Exit> {
     let edited = args.args.as_deref().map(|args| json("--args", args)).transpose()?;

@@ -14,11 +14,16 @@ use crate::{Exit, args};
 
 pub async fn work(context: &mut Context, args: &args::Worker) -> Result<Exit> {
     let options = context.apply_calls(&args.calls, who(None).as_deref());
-    let engine = context.start(Database::Created).await?.engine().clone();
+    let runtime = context.start(Database::Created).await?;
+    let engine = runtime.engine().clone();
+    let (advanced, mut to_transcribe) = tokio::sync::mpsc::unbounded_channel::<planscript::Run>();
     let counts = Arc::new([AtomicU64::new(0), AtomicU64::new(0)]);
     let (screen, counted) = (context.screen.clone(), counts.clone());
     let worker = Worker::new(engine, options).concurrency(args.concurrency.get()).on_outcome(move |id, outcome| {
         counted[usize::from(outcome.is_err())].fetch_add(1, Relaxed);
+        if let Some(run) = outcome.as_ref().ok().filter(|run| run.plans.iter().any(|plan| plan.source_map.is_some())) {
+            let _ = advanced.send(run.clone());
+        }
         match outcome {
             Ok(_) if screen.is_quiet => {}
             Ok(run) if run.needs_plan => {
@@ -28,14 +33,25 @@ pub async fn work(context: &mut Context, args: &args::Worker) -> Result<Exit> {
             Err(error) => screen.note(report::error(&format!("run `{id}` was left as it is: {error}"))),
         }
     });
-    if args.once {
-        worker.run_until_idle().await?;
-    } else {
-        if !context.screen.is_quiet {
-            context.screen.note(format!("Working on {}. Ctrl-C stops.", context.database().display()));
+    if !args.once && !context.screen.is_quiet {
+        context.screen.note(format!("Working on {}. Ctrl-C stops.", context.database().display()));
+    }
+    // The worker goes with this, which ends the loop below.
+    let work = async move {
+        if args.once {
+            return worker.run_until_idle().await.map(drop);
         }
         worker.run().await;
-    }
+        Ok(())
+    };
+    let transcribe = async {
+        while let Some(run) = to_transcribe.recv().await {
+            if let Err(error) = runtime.save_transcript(&run).await {
+                context.screen.note(report::warning(&error.to_string()));
+            }
+        }
+    };
+    tokio::join!(work, transcribe).0?;
     let [advanced, errors] = [0, 1].map(|index| counts[index].load(Relaxed));
     let summary = || format!("{}, {}", count(advanced, "advance"), count(errors, "error")).into();
     context.screen.result(&json!({ "advances": advanced, "errors": errors }), summary);

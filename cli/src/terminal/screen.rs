@@ -51,6 +51,11 @@ impl Text {
         self.push(more);
     }
 
+    /// Without its styles, for a file.
+    pub fn into_plain(self) -> String {
+        self.plain
+    }
+
     fn form(&self, is_terminal: bool) -> &str {
         let is_wanted = || std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         if is_terminal && is_wanted() && !is_dumb() { &self.styled } else { &self.plain }

@@ -57,3 +57,85 @@ pub struct Rewind {
     #[command(flatten)]
     pub advance: Advance,
 }
+
+#[derive(Args)]
+pub struct Test {
+    /// A test file, or the workflow or script that NAME.test.yaml stands beside
+    pub file: PathBuf,
+    /// The form of the report
+    #[arg(long, value_enum, default_value = "console")]
+    pub format: ReportForm,
+    /// Write the report to this file
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Save what the models reply, beside the test file
+    #[arg(long, conflicts_with = "replay")]
+    pub record: bool,
+    /// Use the saved replies, and ask no model
+    #[arg(long)]
+    pub replay: bool,
+    /// Replaces every model that the workflow names
+    #[arg(long, value_name = "PROVIDER:MODEL")]
+    pub model: Option<String>,
+    /// Approve every call that would ask
+    #[arg(long, short)]
+    pub yes: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum ReportForm {
+    Console,
+    Json,
+    Markdown,
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// The project's folder, which is made if it is missing
+    #[arg(default_value = ".")]
+    pub path: PathBuf,
+    /// The format of its first workflow
+    #[arg(long, short, value_enum, value_name = "NAME", default_value = "markdown")]
+    pub template: Language,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Language {
+    #[value(alias = "default", alias = "mdx")]
+    Markdown,
+    Yaml,
+    Oaf,
+}
+
+#[derive(Args)]
+pub struct Generate {
+    /// What the workflow is to do [default: asked at the terminal]
+    pub goal: Option<String>,
+    /// A file that does not exist yet, whose name sets the format [default: flows/TITLE]
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// [default: yaml]
+    #[arg(long, value_enum, conflicts_with = "output")]
+    pub format: Option<Language>,
+    /// Its shape [default: the model suggests some]
+    #[arg(long, value_enum)]
+    pub pattern: Option<Pattern>,
+    /// The model that writes it, and that it will name
+    #[arg(long, short, value_name = "PROVIDER:MODEL")]
+    pub model: Option<String>,
+}
+
+/// A model reads these descriptions too.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Pattern {
+    /// Steps in a row, each building on the one before
+    Chain,
+    /// Classifies the input, then takes the branch that fits
+    Router,
+    /// Drafts, criticises and revises until the result is good enough
+    Refine,
+    /// Looks at the input from several sides, then combines the findings
+    Panel,
+    /// Gathers several facts from the user, then writes something from them
+    Interview,
+}

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::args::{Compile, Drawing, Graph};
 use super::project;
+use super::test::Suite;
 use crate::args::Check;
 use crate::context::{Context, Database};
 use crate::terminal::text::count;
@@ -17,10 +18,14 @@ use crate::{Exit, files};
 
 pub async fn check(context: &mut Context, args: &Check, file: &Path) -> Result<Exit> {
     let inputs = files::inputs(args.setup.input.as_deref())?.unwrap_or_default();
-    let found = match context.start(Database::Unused).await?.compile(file, &inputs) {
-        Ok(workflow) => workflow.warnings,
+    let found = match Suite::load(file) {
+        Ok(None) => context.start(Database::Unused).await?.compile(file, &inputs).map(|workflow| workflow.warnings),
+        Ok(Some(suite)) => files::text(&suite.workflow).map(|_| Ok(Vec::new()))?,
+        Err(error) => Err(error.downcast()?),
+    };
+    let found = match found {
         Err(Error::Workflow { refused, .. }) => refused.problems,
-        Err(error) => return Err(error.into()),
+        found => found?,
     };
     let (name, errors) = (file.display().to_string(), found.iter().filter(|problem| problem.is_error()).count() as u64);
     context.screen.result(&json!({ "problems": found }), || {

@@ -2,5 +2,7 @@
 
 pub mod args;
 pub mod compile;
+pub mod generate;
 pub mod project;
 pub mod run;
+pub mod test;

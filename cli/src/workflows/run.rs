@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use planscript::workflows::Launch;
-use planscript::{Agent, Run};
+use planscript::workflows::{Launch, Workflow};
+use planscript::{Agent, Run, Runtime};
 
 use super::args::Rewind;
 use super::compile::warn;
@@ -34,9 +34,15 @@ pub async fn run(context: &mut Context, args: &RunFile, file: &Path) -> Result<E
         workflow.description.iter().for_each(|description| heading.line(description.trim_end()));
         context.screen.note(heading);
     }
-    let agent: Agent = context.unless_stopped(Agent::from_workflow(&runtime, &workflow, &launch)).await??;
-    agent.planning().warnings.iter().for_each(|warning| context.screen.note(report::warning(warning)));
+    let agent = agent(context, &runtime, &workflow, &launch).await?;
     drive(context, args.id.iter().fold(agent, Agent::with_id).with_options(options)).await
+}
+
+/// Starts the servers that the workflow declares, and warns of those that fail.
+pub async fn agent(context: &Context, runtime: &Runtime, workflow: &Workflow, launch: &Launch) -> Result<Agent> {
+    let agent: Agent = context.unless_stopped(Agent::from_workflow(runtime, workflow, launch)).await??;
+    agent.planning().warnings.iter().for_each(|warning| context.screen.note(report::warning(warning)));
+    Ok(agent)
 }
 
 pub async fn rewind(context: &mut Context, args: &Rewind) -> Result<Exit> {

@@ -9,3 +9,4 @@ mod planning;
 mod sandbox;
 #[cfg(unix)]
 mod terminal;
+mod workflows;

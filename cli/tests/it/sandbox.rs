@@ -104,6 +104,7 @@ impl Sandbox {
         self.will_say(json!({ "content": format!("The plan.\nIn two lines.\n\n```js\n{code}\n```") }));
     }
 
+    /// Queues a message. For `null` the model never answers.
     pub fn will_say(&self, message: Value) {
         self.outside.replies.lock().unwrap().push_back(message);
     }
@@ -175,10 +176,14 @@ async fn tools(State(outside): State<Arc<Outside>>, Json(message): Json<Value>) 
 }
 
 async fn model(State(outside): State<Arc<Outside>>, Json(request): Json<Value>) -> Response {
+    let message = outside.replies.lock().unwrap().pop_front();
     outside.prompts.lock().unwrap().push(request.to_string());
-    let Some(message) = outside.replies.lock().unwrap().pop_front() else {
+    let Some(message) = message else {
         return (StatusCode::UNAUTHORIZED, Json(json!({ "error": { "message": "out of replies" } }))).into_response();
     };
+    if message.is_null() {
+        return std::future::pending().await;
+    }
     let is_streamed = request["stream"] == true;
     let choice = json!({ if is_streamed { "delta" } else { "message" }: message, "finish_reason": "stop" });
     let reply = json!({ "choices": [choice], "usage": { "prompt_tokens": 5000, "completion_tokens": 100 } });

@@ -9,6 +9,9 @@ use planscript_models::net;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+#[cfg(feature = "documents")]
+use super::document::extract;
+
 const MAX_BYTES: usize = 32 << 20;
 const TEXTS: [&str; 6] = ["txt", "md", "json", "yaml", "yml", "csv"];
 const DOCUMENTS: [&str; 3] = ["pdf", "doc", "docx"];
@@ -67,6 +70,7 @@ pub(crate) fn text(bytes: Vec<u8>) -> Result<String, String> {
     Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).replace("\r\n", "\n"))
 }
 
+#[cfg(not(feature = "documents"))]
 fn extract(_: &[u8]) -> Result<String, String> {
     Err("PDF and Word files need the cargo feature `documents`".into())
 }

@@ -2,6 +2,8 @@
 
 pub(crate) mod access;
 pub(crate) mod attachment;
+#[cfg(feature = "documents")]
+mod document;
 
 use std::path::Path;
 use std::sync::Arc;

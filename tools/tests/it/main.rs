@@ -2,6 +2,9 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod declarations;
+#[cfg(feature = "documents")]
+mod documents;
+mod files;
 mod functions;
 #[cfg(feature = "linear")]
 mod linear;
@@ -10,6 +13,7 @@ mod mcp_config;
 mod mcp_http;
 mod mcp_reference;
 mod mcp_stdio;
+mod retrieval;
 mod standard;
 mod stdio_server;
 mod validation;
