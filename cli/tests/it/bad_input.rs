@@ -15,7 +15,7 @@ fn refusals_name_their_cause() {
     sandbox.write("dead.json", r#"{ "mcpServers": { "dead": { "command": "./no-such-program" } } }"#);
     for (words, cause) in [
         ("run none.js", "there is no file none.js"),
-        ("run list.json", "must end in .js or .ts"),
+        ("run list.json", "must end in .js, .ts, .mdx"),
         ("run latin.js", "save it as UTF-8"),
         ("run ok.js --input list.json", "list.json: the inputs must be one JSON object"),
         ("run ok.js --input comma.json", "line 3"),

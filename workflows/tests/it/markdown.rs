@@ -234,3 +234,9 @@ fn the_title_and_the_graph() {
         json!({ "expression": "$.last" })
     );
 }
+
+#[test]
+fn a_quote_on_a_list_marker_is_a_comment_too() {
+    let done = go("- one\n- > {secret}\n  > note\n- two\n\n<GenText as=\"x\" />", json!(["ok"]));
+    assert_eq!(conversations(&done), json!([["- one\n- two"]]));
+}

@@ -176,9 +176,10 @@ impl<'s> Scanner<'s, '_> {
         let is_inside = !content.elements.is_empty() || content.in_list() && columns(kept) >= 2;
         let mut literal = Block::new(self.at().plus(line.len() - text.len()));
 
-        if text.starts_with('>') {
+        if list_item(text).unwrap_or(text).trim_start().starts_with('>') {
+            self.position += line.find('>').unwrap_or_default();
             self.skip_quote();
-            if !is_inside {
+            if !is_inside && text.starts_with('>') {
                 content.close_block();
             }
             return Some(false);
