@@ -69,8 +69,9 @@ pub fn run(setup: Setup, source: &str, pace: Pace) -> Transcript {
         }
         if pace == Pace::Reloading {
             machine = Machine::restore(setup.clone(), &[unit(source)], &machine.save()).unwrap();
-            // A long script is stopped less and less often.
-            slice = if turn < 1500 { 0 } else { slice + slice / 8 + 1 }.min(1 << 30);
+            // A long script is stopped less and less often, and sooner where reloading is slow.
+            slice = if turn < if cfg!(debug_assertions) { 200 } else { 20_000 } { 0 } else { slice + slice / 8 + 1 }
+                .min(1 << 30);
         }
         match stop {
             Stop::Yielded => {}
