@@ -56,7 +56,7 @@ async fn docx_gives_the_text_as_it_reads_now() {
 }
 
 #[tokio::test]
-async fn doc_joins_its_pieces_and_drops_field_codes() {
+async fn doc_joins_its_pieces_and_drops_field_codes_and_deleted_text() {
     let (narrow, wide) = (b"caf\xe9 \x13LINK x\x14site\x15\r", "日本".encode_utf16().flat_map(u16::to_le_bytes));
     let mut main = vec![0; 0x200];
     (main[2], main[0x4c]) = (0xc1, narrow.len() as u8 + 2);
@@ -66,7 +66,13 @@ async fn doc_joins_its_pieces_and_drops_field_codes() {
     for place in [0x4000_0400, 0x200 + n] {
         table.extend([&[0, 0], &place.to_le_bytes()[..], &[0, 0]].concat());
     }
-    for (length, expected) in [(table.len(), Some("café site\n日本")), (table.len() - 9, None)] {
+    // A page of properties, at 0x400, which says that a tracked change has removed the first character.
+    main.resize(0x400, 0);
+    main.extend([0x00, 2, 0, 0, 0x01, 2, 0, 0, 5, 0, 3, 0x00, 0x08, 1]);
+    main.resize(0x600, 0);
+    (main[0x5ff], main[0xfa], main[0xfe]) = (1, table.len() as u8, 12);
+    table.extend([0x200, 0x201, 2].into_iter().flat_map(u32::to_le_bytes));
+    for (length, expected) in [(table.len(), Some("afé site\n日本")), (table.len() - 20, None)] {
         let mut file = cfb::CompoundFile::create(Cursor::new(Vec::new())).unwrap();
         file.create_stream("WordDocument").unwrap().write_all(&main).unwrap();
         file.create_stream("0Table").unwrap().write_all(&table[..length]).unwrap();

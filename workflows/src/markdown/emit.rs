@@ -80,7 +80,7 @@ pub(super) fn script(
         let mut fields = json!(input);
         fields["required"] = json!(null);
         fields["beside"] = json!(fields.get("fileType").map(|_| file.folder().display().to_string()));
-        (*at, &input.name, format!("$$input({})", literal(&without_nulls(fields))))
+        (*at, &input.name, format!("$$input({}, (tool, args) => tool(args))", literal(&without_nulls(fields))))
     });
     for (at, name, value) in data.chain(added).chain(inputs) {
         writer.define(&mut scope, at, name);

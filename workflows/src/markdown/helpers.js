@@ -4,26 +4,27 @@ function $$data(name, value) {
   return Object.hasOwn($$inputs, name) ? $$inputs[name] : value;
 }
 
-function $$input({ name, type, description: prompt = `Enter ${name}`, multiline, options, fileType, beside }) {
+// `call` stands where the input is declared, so that its question points there.
+function $$input({ name, type, description: prompt = `Enter ${name}`, multiline, options, fileType, beside }, call) {
   const given = $$data(name);
   const refuse = (wanted) => {
     throw new TypeError(`The input "${name}" must be ${wanted}`);
   };
   const text = (value, wanted) => (typeof value === "object" ? refuse(wanted) : String(value));
-  if (type === "text") return text(given ?? user.ask({ prompt, multiline }), "text");
+  if (type === "text") return text(given ?? call(user.ask, { prompt, multiline }), "text");
   if (type === "array") {
-    const items = given ?? user.list({ prompt });
+    const items = given ?? call(user.list, { prompt });
     return Array.isArray(items) ? items.map((item) => text(item, "an array of texts")) : refuse("an array of texts");
   }
   if (type === "select") {
     const values = options.map(({ value }) => String(value));
     const labels = options.map(({ name }, index) => (name === values[index] ? "" : `\n  ${values[index]}: ${name}`));
-    const answer = text(given ?? user.choose({ prompt: prompt + labels.join(""), options: values }), "text");
+    const answer = text(given ?? call(user.choose, { prompt: prompt + labels.join(""), options: values }), "text");
     const option = options[values.indexOf(answer)] ?? options.find(({ name }) => name === answer);
     return option ? option.value : refuse(`one of ${values.join(", ")}`);
   }
-  const path = text(given ?? user.file({ prompt, type: fileType }), "a path or URL").trim();
-  const file = files.read({ path, beside, as: fileType });
+  const path = text(given ?? call(user.file, { prompt, type: fileType }), "a path or URL").trim();
+  const file = call(files.read, { path, beside, as: fileType });
   return fileType === "text" ? file.text : { name: file.name, [Symbol.for("image")]: file.image };
 }
 

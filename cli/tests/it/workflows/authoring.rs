@@ -43,7 +43,7 @@ fn the_compiled_script_runs_alone() {
 #[test]
 fn every_problem_has_its_place_and_nothing_runs() {
     let sandbox = Sandbox::new();
-    sandbox.write("bad.md", "{first}\n\n{second}\n");
+    sandbox.write("bad.md", "{first}\n\n{second}\n\n<GenText as=\"a\" model=\"openai:m\" />\n");
     let problems = sandbox.json("check bad.md", 1)["problems"].take();
     assert_eq!([&problems[0]["line"], &problems[1]["line"]], [1, 3]);
     assert!(sandbox.text("check bad.md").stdout.contains("3 | {second}"));
