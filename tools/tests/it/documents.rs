@@ -45,6 +45,14 @@ async fn pdf_keeps_lines_apart_and_refuses_what_has_no_text() {
 }
 
 #[tokio::test]
+async fn a_pdf_that_unpacks_without_measure_is_refused() {
+    let mut packer = flate2::write::ZlibEncoder::new(b"stream\n".to_vec(), flate2::Compression::fast());
+    packer.write_all(&vec![0; 4 << 20]).unwrap();
+    let file = [pdf("", ""), packer.finish().unwrap().repeat(130)].concat();
+    assert_has(read("a.pdf", &file).await.unwrap_err(), "unpacks to more than 512 MiB");
+}
+
+#[tokio::test]
 async fn docx_gives_the_text_as_it_reads_now() {
     let xml = "<w:document><w:p><w:pPr><w:tabs><w:tab/></w:tabs></w:pPr><w:r><w:t>R&amp;D caf&#233; </w:t></w:r>\
         <w:del><w:r><w:delText>old</w:delText></w:r></w:del><w:ins><w:r><w:t>new</w:t></w:r></w:ins></w:p>\

@@ -1,5 +1,8 @@
 //! PDF. The extractor recurses without a bound, so a file is first checked for loops.
 
+use std::io::{Read, copy, sink};
+
+use flate2::bufread::ZlibDecoder;
 use pdf_extract::content::Content;
 use pdf_extract::{Dictionary, Document, Object, PlainTextOutput, output_doc};
 
@@ -7,9 +10,11 @@ use super::Result;
 
 const MAX_DEPTH: usize = 32;
 const MAX_FORMS: usize = 200_000;
+const MAX_UNPACKED_BYTES: u64 = 512 << 20;
 const TANGLED: &str = "its parts are nested without end";
 
 pub(super) fn text(bytes: &[u8]) -> Result<String> {
+    check_unpacked_size(bytes)?;
     let mut document = Document::load_mem(bytes)?;
     if document.is_encrypted() {
         document.decrypt("").map_err(|_| "it has a password")?;
@@ -59,4 +64,20 @@ fn check_forms(
 
 fn member<'a>(document: &'a Document, of: &'a Dictionary, key: &[u8]) -> Option<&'a Dictionary> {
     of.get_deref(key, document).and_then(Object::as_dict).ok()
+}
+
+/// The loader unpacks streams without a bound, so they are first measured without being kept.
+fn check_unpacked_size(mut rest: &[u8]) -> Result<()> {
+    let mut room = MAX_UNPACKED_BYTES;
+    while let Some(at) = rest.windows(6).position(|word| word == b"stream") {
+        let mut unpacked = ZlibDecoder::new(rest[at + 6..].trim_ascii_start()).take(room);
+        // A stream of another kind ends this at once.
+        _ = copy(&mut unpacked, &mut sink());
+        room = unpacked.limit();
+        if room == 0 {
+            return Err(format!("it unpacks to more than {} MiB", MAX_UNPACKED_BYTES >> 20).into());
+        }
+        rest = unpacked.into_inner().into_inner();
+    }
+    Ok(())
 }
