@@ -65,7 +65,6 @@ impl Visit for Survey {
             ast::Expr::Ident(name) => self.keeps_promises |= name.sym == "Promise",
             _ => {}
         }
-        self.uses_super |= expr.is_super_prop();
         if let ast::Expr::Update(update) = expr {
             return self.write(true, &*update.arg);
         }

@@ -186,11 +186,10 @@ impl<'p> Vm<'p> {
                 let (target, this, values) = (*target, *this, [leading, args.values].concat());
                 let new_target = if args.new_target == callee { target } else { args.new_target };
                 self.reserve_items(values.len() as u64)?;
-                self.work.depth += 1;
-                self.set_site(crate::ir::Site::NOWHERE);
-                let result = self.try_dispatch(target, &Args { this, values: &values, new_target }, direct);
-                self.work.depth -= 1;
-                result
+                self.nested(|vm| {
+                    vm.set_site(crate::ir::Site::NOWHERE);
+                    vm.try_dispatch(target, &Args { this, values: &values, new_target }, direct)
+                })
             }
             &Kind::Resolver { promise, rejects } => {
                 let resolve = |vm: &mut Self| vm.call_resolver(promise, rejects, args.get(0));
@@ -268,13 +267,11 @@ impl<'p> Vm<'p> {
 
     #[inline(always)]
     pub fn enter(&mut self, code: &'p Code, frame: &mut [Value], step: usize) -> Result {
-        self.work.depth += 1;
-        let result = self.execute(code, frame, step);
-        self.work.depth -= 1;
-        result
+        self.nested(|vm| vm.execute(code, frame, step))
     }
 
-    /// Runs part of a script function that is entered in another way than by a call.
+    /// Runs something one level deeper on the native stack.
+    #[inline(always)]
     pub fn nested<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
         self.work.depth += 1;
         let result = run(self);

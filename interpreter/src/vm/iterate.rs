@@ -236,7 +236,7 @@ impl Vm<'_> {
     /// Steps a built-in iterator.
     pub fn walk(&mut self, iterator: Value) -> Result<Option<Value>> {
         let step = |vm: &mut Self| {
-            if let Some(next) = vm.work.replay.is_empty().then(|| vm.heap.walk(iterator)).flatten() {
+            if let Some(next) = (!vm.is_replaying()).then(|| vm.heap.walk(iterator)).flatten() {
                 return Ok(next.unwrap_or(Value::EMPTY));
             }
             let fields =

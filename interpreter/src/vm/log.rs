@@ -37,6 +37,7 @@ impl Vm<'_> {
     }
 
     /// Whether this is a second run that has not yet caught up with the first.
+    #[inline(always)]
     pub fn is_replaying(&self) -> bool {
         !self.work.replay.is_empty()
     }
@@ -58,11 +59,10 @@ impl Vm<'_> {
     #[inline]
     pub fn hook(&mut self, action: impl FnOnce(&mut Self) -> Result) -> Result {
         self.once(|vm| {
-            vm.work.depth += 1;
-            vm.set_site(Site::NOWHERE);
-            let result = action(vm);
-            vm.work.depth -= 1;
-            result
+            vm.nested(|vm| {
+                vm.set_site(Site::NOWHERE);
+                action(vm)
+            })
         })
     }
 

@@ -87,7 +87,7 @@ impl Vm<'_> {
 
     #[inline]
     pub fn get(&mut self, target: Value, key: Key) -> Result {
-        self.once(|vm| match vm.work.replay.is_empty().then(|| vm.heap.get(target, key)) {
+        self.once(|vm| match (!vm.is_replaying()).then(|| vm.heap.get(target, key)) {
             None | Some(Value::EMPTY) => vm.get_for(target, key, target),
             Some(value) => Ok(value),
         })
@@ -155,7 +155,7 @@ impl Vm<'_> {
     /// `target[key] = value`
     pub fn set(&mut self, target: Value, key: Key, value: Value) -> Result<()> {
         let write = |vm: &mut Self| {
-            if !(vm.work.replay.is_empty() && vm.heap.set(target, key, value)) {
+            if vm.is_replaying() || !vm.heap.set(target, key, value) {
                 let target = vm.settle(target)?;
                 vm.set_for(target, key, value, target)?;
             }

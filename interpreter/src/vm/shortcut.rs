@@ -11,7 +11,7 @@ impl Vm<'_> {
     /// the [`Vm::once`] that this is called in.
     #[inline(always)]
     pub fn shortcut(&mut self, fast: impl FnOnce(&mut Self) -> Result) -> Option<Result> {
-        self.work.replay.is_empty().then(|| fast(self)).filter(|outcome| !matches!(outcome, Err(Abrupt::BAIL)))
+        (!self.is_replaying()).then(|| fast(self)).filter(|outcome| !matches!(outcome, Err(Abrupt::BAIL)))
     }
 
     /// A method that is `fast` for the usual values, and the library function `script` for any other.
