@@ -32,8 +32,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub use cascada::{CascadaOptions, Function, Language, compile_function};
 pub use graph::{Edge, Graph, Node, Shape};
-pub use loader::{Disk, Loader, Memory};
+pub use loader::{Disk, Fetched, Loader, Memory};
 pub use planscript_syntax::{Place, Severity, SourceMap};
 pub use problem::{Problem, Refused};
 pub use workflow::{Choice, FileType, Input, InputKind, Server, Workflow};
@@ -90,12 +91,13 @@ pub struct Options<'a> {
     pub tools: Vec<Vec<String>>,
     /// The names of the inputs that the run will get. In Markdown, each is a variable even if it is not declared.
     pub inputs: Vec<String>,
+    pub cascada: CascadaOptions,
 }
 
 impl<'a> Options<'a> {
     /// Reads through `loader`, and knows of no tools or inputs.
     pub fn new(loader: &'a dyn Loader) -> Self {
-        Self { loader, tools: Vec::new(), inputs: Vec::new() }
+        Self { loader, tools: Vec::new(), inputs: Vec::new(), cascada: CascadaOptions::default() }
     }
 }
 

@@ -1,9 +1,10 @@
 //! The compilers' only way to files and the environment.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use crate::MAX_FILE_BYTES;
 
@@ -83,6 +84,45 @@ impl Loader for Memory {
 
     fn env(&self, name: &str) -> Option<String> {
         self.env.get(name).cloned()
+    }
+}
+
+/// Files that the host gets in its own time, such as over a network.
+///
+/// Compile with it, [`supply`](Self::supply) what [`take_wanted`](Self::take_wanted) gives, and compile again until
+/// that is empty. Only the result of the last round counts.
+#[derive(Debug, Default)]
+pub struct Fetched {
+    files: HashMap<PathBuf, io::Result<Option<String>>>,
+    wanted: Mutex<BTreeSet<PathBuf>>,
+}
+
+impl Fetched {
+    /// The files that a compiler has asked for, and that have not been supplied.
+    pub fn take_wanted(&mut self) -> Vec<PathBuf> {
+        std::mem::take(self.wanted.get_mut().unwrap_or_else(PoisonError::into_inner)).into_iter().collect()
+    }
+
+    /// Gives a file's text, `None` if there is no such file, or why it could not be had.
+    pub fn supply(&mut self, path: impl AsRef<Path>, text: io::Result<Option<String>>) {
+        self.files.insert(tidy(path.as_ref()), text);
+    }
+}
+
+impl Loader for Fetched {
+    fn read(&self, path: &Path) -> io::Result<String> {
+        match self.files.get(&tidy(path)) {
+            Some(Ok(Some(text))) => return Ok(text.clone()),
+            Some(Err(error)) => return Err(io::Error::other(error.to_string())),
+            Some(Ok(None)) => {}
+            None => _ = self.wanted.lock().unwrap_or_else(PoisonError::into_inner).insert(tidy(path)),
+        }
+        Err(io::ErrorKind::NotFound.into())
+    }
+
+    /// A file that could not be had is not known to be missing.
+    fn exists(&self, path: &Path) -> bool {
+        !self.read(path).is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Both languages as one kind of token stream, in which [`Token::End`] follows every statement.
 
+use super::CascadaOptions;
 use super::tree::Language;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,8 +29,9 @@ const SIGNS: [&str; 43] = [
 ];
 
 /// Each token with its offset. The last is [`Token::EndOfFile`].
-pub(super) fn tokens(text: &str, language: Language) -> Vec<(Token<'_>, usize)> {
-    let mut lexer = Lexer { text, at: 0, depth: 0, tokens: Vec::new() };
+pub(super) fn tokens<'s>(text: &'s str, language: Language, options: &CascadaOptions) -> Vec<(Token<'s>, usize)> {
+    let &CascadaOptions { trim_blocks, lstrip_blocks, .. } = options;
+    let mut lexer = Lexer { text, trim_blocks, lstrip_blocks, at: 0, depth: 0, tokens: Vec::new() };
     match language {
         Language::Script => lexer.script(),
         Language::Template => lexer.template(),
@@ -40,6 +42,8 @@ pub(super) fn tokens(text: &str, language: Language) -> Vec<(Token<'_>, usize)> 
 
 struct Lexer<'s> {
     text: &'s str,
+    trim_blocks: bool,
+    lstrip_blocks: bool,
     at: usize,
     /// How many brackets are open.
     depth: usize,
@@ -131,9 +135,15 @@ impl<'s> Lexer<'s> {
         }
     }
 
-    /// The text up to a delimiter, less the white space that a `-` on either side removes.
+    /// The text up to a delimiter, less the white space that a `-` on either side, or an option, removes.
     fn own_text(&mut self, length: usize, trims_start: bool) {
         let (text, after) = self.rest().split_at(length);
+        let before = &self.text[..self.at];
+        let indent = &text[text.trim_end_matches(|c: char| c.is_whitespace() && c != '\n').len()..];
+        let starts_line = self.at + length == indent.len() || text[..text.len() - indent.len()].ends_with('\n');
+        let strips = self.lstrip_blocks && starts_line && after.starts_with("{%");
+        let text = if strips { &text[..text.len() - indent.len()] } else { text };
+        let text = text.strip_prefix('\n').filter(|_| self.trim_blocks && before.ends_with("%}")).unwrap_or(text);
         let text = if trims_start { text.trim_start() } else { text };
         let text = if after.get(2..3) == Some("-") { text.trim_end() } else { text };
         self.tokens.extend((!text.is_empty()).then_some((Token::Text(text), self.at)));

@@ -1,7 +1,6 @@
 //! Loads every file that a workflow includes, imports or extends.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 use std::rc::Rc;
 
 use super::parse::parse;
@@ -19,9 +18,7 @@ pub(super) struct Module {
 }
 
 impl Module {
-    /// A file with another extension is in the language of the file that names it.
-    fn new(sources: &mut Sources, file: Rc<File>, inherited: Language) -> Self {
-        let language = language_of(&file.path).unwrap_or(inherited);
+    fn new(sources: &mut Sources, file: Rc<File>, language: Language) -> Self {
         Self { tree: parse(sources, &file, language), file, language, targets: Vec::new() }
     }
 
@@ -38,25 +35,19 @@ impl Module {
     }
 }
 
-fn language_of(path: &Path) -> Option<Language> {
-    match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-        "casc" | "csc" => Some(Language::Script),
-        "njk" => Some(Language::Template),
-        _ => None,
-    }
-}
-
 /// The first module is `main`.
-pub(super) fn load(sources: &mut Sources, main: &Rc<File>) -> Vec<Module> {
-    let mut modules = vec![Module::new(sources, main.clone(), Language::Template)];
-    let (mut known, mut next) = (HashMap::from([((main.index, modules[0].language), 0)]), 0);
+pub(super) fn load(sources: &mut Sources, main: &Rc<File>, language: Language) -> Vec<Module> {
+    let mut modules = vec![Module::new(sources, main.clone(), language)];
+    let (mut known, mut next) = (HashMap::from([((main.index, language), 0)]), 0);
     while let Some(module) = modules.get(next) {
         let inherited = module.language;
         let files: Vec<_> = module.tree.links.iter().map(|link| find(sources, main, &module.file, link)).collect();
         for file in files {
             let target = file.map(|file| {
-                *known.entry((file.index, language_of(&file.path).unwrap_or(inherited))).or_insert_with(|| {
-                    modules.push(Module::new(sources, file, inherited));
+                // A file with another extension is in the language of the file that names it.
+                let language = Language::of(&file.path).unwrap_or(inherited);
+                *known.entry((file.index, language)).or_insert_with(|| {
+                    modules.push(Module::new(sources, file, language));
                     modules.len() - 1
                 })
             });

@@ -5,6 +5,7 @@
 
 mod builtins;
 mod emit;
+mod host;
 mod lexer;
 mod link;
 mod parse;
@@ -18,7 +19,9 @@ use serde_json::json;
 use crate::sources::{File, Sources};
 use crate::{Format, Graph, Input, InputKind, Problem, Severity, Shape, Workflow};
 use emit::Uses;
+pub use host::{CascadaOptions, Function, compile_function};
 use link::Module;
+pub use tree::Language;
 
 const RUNTIME: [&str; 6] = [
     include_str!("runtime/errors.js"),
@@ -30,7 +33,11 @@ const RUNTIME: [&str; 6] = [
 ];
 
 pub(crate) fn compile(sources: &mut Sources, main: &Rc<File>) -> Option<Workflow> {
-    let modules = link::load(sources, main);
+    compile_as(sources, main, Language::of(&main.path)?)
+}
+
+fn compile_as(sources: &mut Sources, main: &Rc<File>, language: Language) -> Option<Workflow> {
+    let modules = link::load(sources, main, language);
     sources.sound()?;
     let title = main.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let (script, uses) = emit::script(sources, &modules, &title)?;

@@ -1,12 +1,26 @@
 //! The syntax tree that scripts and templates share.
 
+use std::path::Path;
+
 use crate::sources::At;
 
+/// One of Cascada's two languages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Language {
+pub enum Language {
     Script,
     Template,
+}
+
+impl Language {
+    /// The one that a file's extension names, in any letter case.
+    pub fn of(path: impl AsRef<Path>) -> Option<Self> {
+        match path.as_ref().extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "casc" | "csc" => Some(Self::Script),
+            "njk" => Some(Self::Template),
+            _ => None,
+        }
+    }
 }
 
 /// One parsed file.

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 pub(crate) use code::Code;
 pub(crate) use globals::is_global;
 pub(crate) use literal::{is_variable, key, literal, member, quote, template_text};
-pub(crate) use tools::{find_tool, if_defined, is_free};
+pub(crate) use tools::{find_tool, if_defined, is_free, reference};
 
 use crate::sources::{At, Sources};
 use crate::{MAX_TOTAL_BYTES, SourceMap};

@@ -32,7 +32,8 @@ pub(crate) fn find_tool(tools: &[Vec<String>], name: &str) -> Result<String, Str
     }
 }
 
-fn reference(path: &[String]) -> Option<String> {
+/// Code that gives the tool at this path.
+pub(crate) fn reference(path: &[String]) -> Option<String> {
     use swc_ecma_ast::Ident;
     let (first, rest) = path.split_first()?;
     let fits = |at, c| if at == 0 { Ident::is_valid_start(c) } else { Ident::is_valid_continue(c) };

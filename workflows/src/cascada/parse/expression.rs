@@ -4,6 +4,7 @@ use super::Parser;
 use crate::cascada::builtins;
 use crate::cascada::lexer::Token;
 use crate::cascada::tree::{Expr, Kind, Name};
+use crate::script::reference;
 use crate::sources::At;
 
 /// How tightly an operator binds.
@@ -110,6 +111,14 @@ impl Parser<'_, '_> {
 
     pub(super) fn filter(&mut self, value: Expr) -> Option<Expr> {
         let name = self.word()?;
+        if let Some(tool) = self.sources.options.cascada.filters.get(&name.text) {
+            let Some(tool) = reference(tool) else {
+                return self.refuse(name.at, format!("A script cannot reach the tool of the filter `{}`", name.text));
+            };
+            let (at, mut arguments) = (value.at, vec![(None, value)]);
+            arguments.extend(if self.sees("(") { self.arguments()? } else { Vec::new() });
+            return self.checked(call(at, Expr::constant(name.at, tool), arguments));
+        }
         let Some((function, parameters)) = builtins::filter(&name.text) else {
             return self.refuse(name.at, format!("There is no filter named `{}`", name.text));
         };
@@ -147,11 +156,7 @@ impl Parser<'_, '_> {
         let at = value.at;
         loop {
             let longer = match self.spelling() {
-                "(" => {
-                    let (labels, arguments): (Vec<_>, Vec<_>) = self.arguments()?.into_iter().unzip();
-                    let labels = labels.into_iter().flatten().map(|label| label.text).collect();
-                    Expr::new(at, Kind::Call(labels), [value].into_iter().chain(arguments).collect())
-                }
+                "(" => call(at, value, self.arguments()?),
                 "." | "[" => Expr::new(at, Kind::Member, vec![value, self.key()?]),
                 "#" => self.peek(value)?,
                 "!" | "!!" => self.sequence(value)?,
@@ -238,6 +243,12 @@ impl Parser<'_, '_> {
         self.expect(":")?;
         Some((key, self.expression()?))
     }
+}
+
+fn call(at: At, function: Expr, arguments: Arguments) -> Expr {
+    let (labels, arguments): (Vec<_>, Vec<_>) = arguments.into_iter().unzip();
+    let labels = labels.into_iter().flatten().map(|label| label.text).collect();
+    Expr::new(at, Kind::Call(labels), [function].into_iter().chain(arguments).collect())
 }
 
 fn regex(at: At, pattern: &str, flags: &str) -> Expr {

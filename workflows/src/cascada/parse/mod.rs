@@ -10,7 +10,7 @@ use crate::MAX_DEPTH;
 use crate::sources::{At, File, Sources, too_deep};
 
 pub(super) fn parse(sources: &mut Sources, file: &File, language: Language) -> Tree {
-    let (tokens, tree) = (lexer::tokens(&file.text, language), Tree::default());
+    let (tokens, tree) = (lexer::tokens(&file.text, language, &sources.options.cascada), Tree::default());
     let mut parser =
         Parser { sources, file, language, tokens, next: 0, tree, open: Vec::new(), depth: 0, gave_up: false };
     if parser.is_script() && parser.sees(":") {

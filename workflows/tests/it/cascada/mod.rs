@@ -1,6 +1,7 @@
 //! Cascada's scripts and templates.
 
 mod errors;
+mod host;
 mod overlap;
 mod refusals;
 mod scripts;
