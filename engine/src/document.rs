@@ -3,7 +3,7 @@
 use std::fmt;
 
 use jiff::Timestamp;
-use planscript_interpreter::{CallId, Failure};
+use planscript_interpreter::{CallId, Failure, StackFrame};
 use planscript_models::Usage;
 use planscript_storage::{Head, Status};
 use planscript_tools::Schema;
@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 use crate::record::Record;
 use crate::record::journal::Wait;
 use crate::record::ledger::{Open, State};
-use crate::record::stages::{Stages, locate};
+use crate::record::stages::Stages;
 use crate::{Place, Plan, is_default};
 
 /// All that is known of a run, short of its [`Trace`](crate::Trace).
@@ -297,14 +297,15 @@ impl Wait {
 
 impl RunError {
     fn of(failure: Failure, plans: &[Plan], stages: &Stages) -> Self {
-        let frames = failure.stack.into_iter().filter(|frame| frame.position.unit < plans.len()).filter_map(|frame| {
-            let (plan, Place { file, line, column }) = (frame.position.unit, locate(frame.position, plans)?);
+        let frames = failure.stack.into_iter().filter_map(|StackFrame { function, position }| {
+            let plan = position.nested_file().map_or(Some(position.unit), |_| plans.len().checked_sub(1))?;
+            let Place { file, line, column } = stages.source_of(position, plans)?;
             // The functions of a compiled workflow are not the user's.
-            let function = if plans[plan].source_map.is_some() { String::new() } else { frame.function };
-            Some(Frame { function, plan, file, line, column })
+            let is_compiled = plans.get(plan)?.source_map.is_some() || file.is_some();
+            Some(Frame { function: if is_compiled { String::new() } else { function }, plan, file, line, column })
         });
         let mut stack: Vec<_> = frames.collect();
-        stack.dedup_by(|a, b| a == b && plans[a.plan].source_map.is_some());
+        stack.dedup_by(|a, b| a == b && (a.file.is_some() || plans[a.plan].source_map.is_some()));
         if let (true, Some(Place { file, line, column })) = (stack.is_empty(), stages.place()) {
             stack.push(Frame { function: String::new(), plan: 0, file, line, column });
         }

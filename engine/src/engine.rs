@@ -215,12 +215,13 @@ impl Engine {
         let seed = seed.unwrap_or_else(|| [crate::random(), crate::random()]);
         let stored = Setup { tools: Vec::new(), inputs, seed, now, time_zone, locale, limits };
         let setup = Arc::new(Setup { tools: tools.bindings(), ..stored.clone() });
+        let files = setup.nested_files();
         let machine = off_thread(setup.inputs.json.len() > LARGE_DATA, || Machine::new(setup).map(Box::new)).await?;
         let mut machine = machine.map_err(|error| Error::Invalid(error.to_string()))?;
         let interrupt = Interrupt::of(&mut machine);
         let mut script = Script::new(machine, interrupt);
         script.start(&plan, now).await?;
-        let origin = Origin { setup: stored, key_prefix: key_prefix(), model };
+        let origin = Origin { setup: stored, key_prefix: key_prefix(), model, files };
         let lines = vec![(now, Entry::Created(Box::new(origin))), (now, Entry::Plan(Box::new(plan)))];
         let record = Record::create(self.store.clone(), id, tools.stored.clone(), lines, Vec::new()).await?;
         Ok((record, tools, script))

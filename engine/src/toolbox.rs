@@ -4,9 +4,12 @@ use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use planscript_interpreter::ToolBinding;
-use planscript_tools::{Catalog, Tool, ToolKind, ToolSet, ToolSpec, alias};
-use serde::Serialize;
+use futures::future::BoxFuture;
+use planscript_interpreter::{Nesting, ToolBinding};
+use planscript_tools::{
+    CallContext, Catalog, Handler, Marks, Nested, Outcome, Tool, ToolError, ToolKind, ToolSet, ToolSpec, alias,
+};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -65,6 +68,9 @@ pub(crate) struct Slot {
     pub tool: Tool,
     /// With a fingerprint of the tool as it is now.
     pub change: Option<(Change, String)>,
+    /// It is the [entry](Nested::ENTRY) of a component, and gives back its arguments.
+    pub is_entry: bool,
+    nesting: Nesting,
 }
 
 impl Toolbox {
@@ -76,8 +82,7 @@ impl Toolbox {
     pub fn current(&self) -> Result<Arc<Bound>> {
         let bind = || {
             let catalog = self.tools.catalog();
-            let slot = |tool: &Tool| Slot { name: tool.spec().name().into(), tool: tool.clone(), change: None };
-            Ok(Arc::new(Bound { stored: store(&catalog)?, catalog, slots: self.tools.iter().map(slot).collect() }))
+            Ok(self.join(store(&catalog)?, catalog, &ToolSet::new()))
         };
         self.current.get_or_init(bind).clone()
     }
@@ -92,23 +97,83 @@ impl Toolbox {
         let body = record.store.catalog(&hash).await?.ok_or_else(|| record.damaged("its tools are not stored"))?;
         let catalog: Catalog = serde_json::from_slice(&body).map_err(|error| record.damaged(error))?;
         let own = supply.map(|(supplier, plan)| supplier(plan, &catalog, &self.tools)).unwrap_or_default();
-        let slots = catalog.iter().map(|spec| self.slot(spec, &own)).collect();
-        Ok(Arc::new(Bound { stored: Arc::new(planscript_storage::Catalog { hash, body }), catalog, slots }))
+        Ok(self.join(Arc::new(planscript_storage::Catalog { hash, body }), catalog, &own))
     }
 
-    fn slot(&self, was: &ToolSpec, own: &ToolSet) -> Slot {
-        let present = own.get(&was.path).or_else(|| self.tools.get(&was.path));
+    /// The slots are the catalog's tools, then the own tools of components, then the entry of each component.
+    fn join(&self, stored: Arc<planscript_storage::Catalog>, catalog: Catalog, supplied: &ToolSet) -> Arc<Bound> {
+        let (all, mut present) = (catalog.unfolded(), Vec::<Option<&Tool>>::new());
+        let mut scopes = vec![Vec::new(); all.len()];
+        for (index, &(spec, owner)) in (0..).zip(&all) {
+            present.push(match owner {
+                Some(owner) => present[owner].and_then(|component| component.own()?.get(&spec.path)),
+                None => supplied.get(&spec.path).or_else(|| self.tools.get(&spec.path)),
+            });
+            owner.into_iter().for_each(|owner| scopes[owner].push(index));
+        }
+
+        let (mut slots, mut entries) = (Vec::<Slot>::new(), Vec::new());
+        for ((&(spec, owner), present), mut scope) in all.iter().zip(present).zip(scopes) {
+            let mut slot = Slot::new(spec, present);
+            slot.nesting.private = owner.is_some();
+            if let Some(nested) = &spec.nested {
+                scope.extend(nested.shared.iter().filter_map(|path| Some(catalog.find(path)? as u32)));
+                scope.push((all.len() + entries.len()) as u32);
+                entries.push(Slot::entry(spec, present));
+                let map = nested.source_map.as_ref().and_then(|map| Deserialize::deserialize(map).ok());
+                (slot.nesting.scope, slot.nesting.source_map) = (Some(scope.into()), map);
+            } else if let Some(owner) = owner {
+                slot.nesting.scope.clone_from(&slots[owner].nesting.scope);
+            }
+            slots.push(slot);
+        }
+        slots.extend(entries);
+        Arc::new(Bound { stored, catalog, slots })
+    }
+}
+
+impl Slot {
+    fn new(was: &ToolSpec, present: Option<&Tool>) -> Self {
         let needs_code = was.kind == ToolKind::Call && was.script.is_none();
-        let (tool, change) = match present.filter(|tool| tool.spec().script.is_none()) {
+        let (tool, change) = match present {
             Some(tool) if tool.spec() == was => (tool.clone(), None),
-            Some(tool) if needs_code => {
+            Some(tool) if needs_code && tool.spec().script.is_none() => {
                 let (then, now) = (shapes(was), shapes(tool.spec()));
                 let change = if then[0] == now[0] { Change::Output } else { Change::Input };
                 (tool.clone(), (then != now).then(|| (change, hash(json!(now).to_string().as_bytes()))))
             }
             _ => (Tool::declared(was.clone()), needs_code.then(|| (Change::Missing, "missing".into()))),
         };
-        Slot { name: was.name().into(), tool, change }
+        Self { name: was.name().into(), tool, change, is_entry: false, nesting: Nesting::default() }
+    }
+
+    /// The call with which a component starts.
+    fn entry(was: &ToolSpec, present: Option<&Tool>) -> Self {
+        let needs_approval = present.map_or(was, Tool::spec).marks.needs_approval;
+        let marks = Marks { read_only: true, needs_approval, ..Marks::default() };
+        let spec = ToolSpec { path: was.path.clone(), marks, ..ToolSpec::new("", "", was.input.clone()) };
+        let tool = Tool::new(spec, Echo);
+        let nesting = Nesting { private: true, ..Nesting::default() };
+        Self { name: was.name().into(), tool, change: None, is_entry: true, nesting }
+    }
+
+    fn binding(&self) -> ToolBinding {
+        let spec = self.tool.spec();
+        let path = if self.is_entry { vec![Nested::ENTRY.into()] } else { spec.path.clone() };
+        ToolBinding { path, script: spec.script.clone(), nesting: self.nesting.clone() }
+    }
+}
+
+struct Echo;
+
+impl Handler for Echo {
+    fn call<'a>(
+        &'a self,
+        spec: &'a ToolSpec,
+        args: &'a str,
+        _: CallContext,
+    ) -> BoxFuture<'a, Result<Outcome, ToolError>> {
+        Box::pin(std::future::ready(Ok(Outcome::Done(spec.input.output(args.into())))))
     }
 }
 
@@ -118,7 +183,7 @@ impl Bound {
     }
 
     pub fn bindings(&self) -> Vec<ToolBinding> {
-        self.catalog.iter().map(|spec| ToolBinding { path: spec.path.clone(), script: spec.script.clone() }).collect()
+        self.slots.iter().map(Slot::binding).collect()
     }
 
     /// Refuses to go on if a tool that the run's plans, or `more` code, may use has changed. If the host accepts
@@ -154,8 +219,8 @@ impl Bound {
         }
     }
 
-    /// The tools whose names all occur in this code, or in the scripts of such tools. One that is reached by a
-    /// computed name is checked when it is called.
+    /// The tools whose names all occur in this code, or in the scripts or scopes of such tools. One that is reached
+    /// by a computed name is checked when it is called.
     fn mentioned<'a>(&'a self, mut code: Vec<&'a str>) -> BTreeSet<usize> {
         let (mut words, mut found) = (HashSet::new(), BTreeSet::new());
         while !code.is_empty() {
@@ -163,9 +228,14 @@ impl Bound {
             let occurs = |name: &String| words.contains(&*alias(name)) || split_words(name).all(|w| words.contains(w));
             for (index, spec) in self.catalog.iter().enumerate() {
                 if spec.path.iter().all(occurs) && found.insert(index) {
-                    code.extend(spec.script.as_deref());
+                    code.extend(spec.script.as_deref().filter(|_| spec.nested.is_none()));
                 }
             }
+        }
+        let mut rest = Vec::from_iter(found.iter().copied());
+        while let Some(slot) = rest.pop().and_then(|index| self.slots.get(index)) {
+            let scope = slot.nesting.scope.iter().flat_map(|scope| scope.iter()).map(|&index| index as usize);
+            rest.extend(scope.filter(|&index| found.insert(index)));
         }
         found
     }

@@ -6,7 +6,7 @@ use planscript_interpreter::{Data, Limits, Machine, Request, Setup, Stop, ToolBi
 
 pub fn setup(inputs: String) -> Arc<Setup> {
     let limits = Limits { fuel: 2_000_000, memory_bytes: 8 << 20, call_depth: 300, calls: 50, ..Limits::default() };
-    let tools = vec![ToolBinding { path: vec!["echo".into()], script: None }];
+    let tools = vec![ToolBinding { path: vec!["echo".into()], ..ToolBinding::default() }];
     Arc::new(Setup { tools, inputs: Data::new(inputs), limits, ..Setup::default() })
 }
 

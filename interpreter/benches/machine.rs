@@ -37,7 +37,7 @@ const HOLD: &str = r#"const rows = await get({ i: 0 }); const who = "ada"; const
 
 fn main() {
     let tools = ["getCustomer", "listOrders", "sendMail", "get"]
-        .map(|name| ToolBinding { path: vec![name.into()], script: None });
+        .map(|name| ToolBinding { path: vec![name.into()], ..ToolBinding::default() });
     let setup = Arc::new(Setup { tools: tools.into(), ..Setup::default() });
     let start = |source: &str| {
         let mut machine = Machine::new(setup.clone()).unwrap();

@@ -1,5 +1,8 @@
 //! The values that pass between a machine and its host.
 
+use std::sync::Arc;
+
+use planscript_syntax::SourceMap;
 use serde::{Deserialize, Serialize};
 
 /// All that a machine needs besides its units. Restoring a snapshot takes the same setup again.
@@ -34,8 +37,15 @@ impl Default for Setup {
     }
 }
 
+impl Setup {
+    /// The files that tools' scripts were made from. See [`Position::nested_file`].
+    pub fn nested_files(&self) -> Vec<String> {
+        self.tools.iter().flat_map(ToolBinding::files).cloned().collect()
+    }
+}
+
 /// Where a script finds a tool.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ToolBinding {
     /// Namespaces, then the exact name. Each part is also reachable by its [`alias`](crate::alias), unless that is
     /// the exact name of a neighbour or the alias of an earlier one.
@@ -45,6 +55,25 @@ pub struct ToolBinding {
     /// To its caller it is direct or asynchronous like any other tool.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub script: Option<String>,
+    #[serde(default)]
+    pub nesting: Nesting,
+}
+
+impl ToolBinding {
+    pub(crate) fn files(&self) -> &[String] {
+        self.nesting.source_map.as_ref().map_or(&[], |map| map.files())
+    }
+}
+
+/// How a tool stands among others, if it is a component or belongs to one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Nesting {
+    /// Only a script that has it in its `scope` can reach it. Its function's name ends in `#` and its index.
+    pub private: bool,
+    /// The indexes of the only tools that its script sees.
+    pub scope: Option<Arc<[u32]>>,
+    /// Where its script came from. Without one, the script stays out of positions.
+    pub source_map: Option<Arc<SourceMap>>,
 }
 
 /// A name with `_` for each character that cannot stand in an identifier there.
@@ -156,10 +185,19 @@ pub struct Call {
 /// A place in a unit. Lines and columns count from 1, columns in UTF-16 code units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {
-    /// An index into the units, in the order they were started.
+    /// An index into the units, in the order they were started, or else a [nested file](Self::nested_file).
     pub unit: usize,
     pub line: u32,
     pub column: u32,
+}
+
+impl Position {
+    pub(crate) const FIRST_NESTED: usize = 1 << 24;
+
+    /// If it is in a file that a tool's script was made from, the index of that among [`Setup::nested_files`].
+    pub fn nested_file(self) -> Option<usize> {
+        self.unit.checked_sub(Self::FIRST_NESTED)
+    }
 }
 
 /// Why [`Machine::run`](crate::Machine::run) came back.

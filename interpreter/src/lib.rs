@@ -20,7 +20,7 @@ mod vm;
 
 pub use host::*;
 pub use machine::Machine;
-pub use planscript_syntax::{Diagnostic, Severity};
+pub use planscript_syntax::{Diagnostic, Segment, Severity, SourceMap};
 pub use realm::{is_builtin_member, is_global};
 pub use scout::{Guess, Scout};
 pub use snapshot::seal;

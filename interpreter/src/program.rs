@@ -2,14 +2,17 @@
 
 use std::sync::{Arc, OnceLock};
 
-use planscript_syntax::{Lines, Options};
+use planscript_syntax::{Lines, Options, Place, SourceMap};
 use rustc_hash::FxHashMap;
 use swc_atoms::Atom;
 
 use crate::exec::Code;
 use crate::ir::{CodeId, Extent, Function, Site};
 use crate::realm::realm;
-use crate::{Diagnostic, Position, Setup, StackFrame, ToolBinding, Unit, lower, namespaces};
+use crate::{Diagnostic, Position, Setup, StackFrame, Unit, lower, namespaces};
+
+/// The host vouches for a tool's script, which may hold a whole workflow.
+const MAX_TOOL_SCRIPT_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Default)]
 pub(crate) struct Program {
@@ -18,6 +21,8 @@ pub(crate) struct Program {
     pub globals: Globals,
     /// For each tool that is a script: the function that gives the tool's function.
     pub tool_scripts: FxHashMap<u32, CodeId>,
+    /// The tools under each top-level variable that only one tool's script sees.
+    pub scoped: FxHashMap<u32, Vec<u32>>,
     named_tools: Vec<u32>,
     library: OnceLock<Vec<OnceLock<Vec<Entry>>>>,
 }
@@ -25,8 +30,10 @@ pub(crate) struct Program {
 pub(crate) struct Source {
     pub name: String,
     pub text: String,
-    /// Its number among the units. A tool's script has none, and stays out of positions.
+    /// Its number among the units. A tool's script has none.
     pub unit: Option<usize>,
+    /// What puts a tool's script into positions: its map, and the number that positions give the map's first file.
+    pub origin: Option<(Arc<SourceMap>, usize)>,
     pub lines: OnceLock<Lines>,
 }
 
@@ -87,12 +94,12 @@ pub(crate) struct Added {
 impl Program {
     /// Compiles a unit, and the scripts of the tools that it can reach. One that is refused changes nothing.
     pub fn add_unit(&mut self, unit: &Unit, setup: &Setup) -> Result<Added, Vec<Diagnostic>> {
-        let typescript_first = unit.name.rsplit_once('.').is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("ts"));
+        let typescript_first = is_typescript(&unit.name);
         let lowered =
             lower::unit(&unit.source, Options { max_bytes: setup.limits.source_bytes, typescript_first }, self)?;
         let mut program = self.clone();
         let number = self.sources.iter().filter(|source| source.unit.is_some()).count();
-        let body = program.add_source(&unit.name, unit.source.clone(), Some(number), lowered.functions);
+        let body = program.add_source(&unit.name, unit.source.clone(), Some(number), None, lowered.functions);
         program.globals = lowered.globals;
         let is_own = |&index: &u32| number == 0 || lowered.assigns_result || index as usize >= self.globals.list.len();
         let result = program.globals.visible.get(&Atom::from("result")).copied().filter(is_own);
@@ -102,8 +109,8 @@ impl Program {
             {
                 program.named_tools.push(global);
                 tools.push(global);
-                for tool in namespaces::tools_under(&setup.tools, global) {
-                    mentioned.extend(program.add_tool_script(tool, &setup.tools[tool as usize])?);
+                for tool in namespaces::tools_under(&program, &setup.tools, global) {
+                    mentioned.extend(program.add_tool_script(tool, setup)?);
                 }
             }
         }
@@ -112,29 +119,56 @@ impl Program {
     }
 
     /// Gives the top-level variables that the script names.
-    fn add_tool_script(&mut self, tool: u32, binding: &ToolBinding) -> Result<Vec<u32>, Vec<Diagnostic>> {
-        let Some(script) = &binding.script else { return Ok(Vec::new()) };
+    fn add_tool_script(&mut self, tool: u32, setup: &Setup) -> Result<Vec<u32>, Vec<Diagnostic>> {
+        let (before, binding) = (&setup.tools[..tool as usize], &setup.tools[tool as usize]);
+        let Some(script) = binding.script.as_ref().filter(|_| !self.tool_scripts.contains_key(&tool)) else {
+            return Ok(Vec::new());
+        };
         let (name, text) = (binding.path.join("."), format!("return ({}\n);", script.trim_end().trim_end_matches(';')));
-        // It sees the tools, whatever a unit has declared under their names.
-        let tools = self.globals.list.iter().zip(0..).filter(|(global, _)| global.kind == GlobalKind::Tool);
-        let visible = tools.map(|(global, index)| (global.name.clone(), index)).collect();
-        let lowered = lower::tool_script(&text, self, Globals { list: self.globals.list.clone(), visible }).map_err(
-            |problems| {
-                let explain = |problem: &Diagnostic| {
-                    format!("The tool {name} does not compile: {} (its line {})", problem.message, problem.line)
-                };
-                problems.iter().map(|problem| Diagnostic::error("", 0, explain(problem))).collect::<Vec<_>>()
-            },
-        )?;
-        let code = self.add_source(&name, text, None, lowered.functions);
+        let typescript_first = binding.files().first().is_some_and(|file| is_typescript(file));
+        let options = Options { max_bytes: MAX_TOOL_SCRIPT_BYTES, typescript_first };
+        let globals = self.globals_of_tool(setup, binding.nesting.scope.as_deref());
+        let lowered = lower::tool_script(&text, options, self, globals).map_err(|problems| {
+            let explain = |problem: &Diagnostic| {
+                format!("The tool {name} does not compile: {} (its line {})", problem.message, problem.line)
+            };
+            problems.iter().map(|problem| Diagnostic::error("", 0, explain(problem))).collect::<Vec<_>>()
+        })?;
+        let first_file = || Position::FIRST_NESTED + before.iter().map(|tool| tool.files().len()).sum::<usize>();
+        let origin = binding.nesting.source_map.clone().map(|map| (map, first_file()));
+        let code = self.add_source(&name, text, None, origin, lowered.functions);
         self.tool_scripts.insert(tool, code);
         self.globals.list = lowered.globals.list;
         Ok(lowered.mentioned)
     }
 
-    fn add_source(&mut self, name: &str, text: String, unit: Option<usize>, functions: Vec<Function>) -> CodeId {
+    /// A tool's script sees the tools of its scope or else the public ones, whatever a unit has declared.
+    fn globals_of_tool(&mut self, setup: &Setup, scope: Option<&[u32]>) -> Globals {
+        let mut globals = Globals { list: self.globals.list.clone(), visible: FxHashMap::default() };
+        match scope {
+            Some(scope) => {
+                for (name, members) in namespaces::variables(&setup.tools, scope.iter().copied()) {
+                    self.scoped.insert(globals.add(name.as_ref().into(), GlobalKind::Tool), members);
+                }
+            }
+            None => {
+                let public = self.globals.list.iter().take_while(|global| global.kind == GlobalKind::Tool);
+                globals.visible.extend(public.map(|global| global.name.clone()).zip(0..));
+            }
+        }
+        globals
+    }
+
+    fn add_source(
+        &mut self,
+        name: &str,
+        text: String,
+        unit: Option<usize>,
+        origin: Option<(Arc<SourceMap>, usize)>,
+        functions: Vec<Function>,
+    ) -> CodeId {
         let first = CodeId(self.functions.len() as u32);
-        self.sources.push(Arc::new(Source { name: name.into(), text, unit, lines: OnceLock::new() }));
+        self.sources.push(Arc::new(Source { name: name.into(), text, unit, origin, lines: OnceLock::new() }));
         self.functions.extend(functions.into_iter().map(Arc::new).map(Entry::from));
         first
     }
@@ -169,13 +203,23 @@ impl Program {
     }
 
     pub fn is_users(&self, id: CodeId) -> bool {
-        self.source_of(id).is_some_and(|source| source.unit.is_some())
+        self.source_of(id).is_some_and(|source| source.unit.is_some() || source.origin.is_some())
     }
 
     pub fn position(&self, site: Site) -> Option<Position> {
         let source = self.source_of(site.code)?;
         let (line, column) = source.lines.get_or_init(|| Lines::new(&source.text)).locate(&source.text, site.offset);
-        Some(Position { unit: source.unit?, line, column })
+        let Some((map, first_file)) = &source.origin else {
+            return Some(Position { unit: source.unit?, line, column });
+        };
+        let Place { file, line, column } = map.locate(line, column)?;
+        let file = file.and_then(|file| map.files().iter().position(|name| *name == file));
+        Some(Position { unit: first_file + file.unwrap_or(0), line, column })
+    }
+
+    /// The first of these that has a position.
+    pub fn innermost(&self, sites: &[Site]) -> Option<Position> {
+        sites.iter().find_map(|&site| self.position(site))
     }
 
     pub fn stack(&self, sites: &[Site]) -> Vec<StackFrame> {
@@ -189,6 +233,14 @@ impl Program {
     }
 
     pub fn unit_name(&self, unit: usize) -> &str {
-        self.sources.iter().find(|source| source.unit == Some(unit)).map_or("", |source| &source.name)
+        let name = self.sources.iter().find_map(|source| match &source.origin {
+            Some((map, first_file)) => map.files().get(unit.checked_sub(*first_file)?),
+            None => Some(&source.name).filter(|_| source.unit == Some(unit)),
+        });
+        name.map_or("", String::as_str)
     }
+}
+
+fn is_typescript(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("ts"))
 }

@@ -325,7 +325,7 @@ impl<'a> Conversation<'a> {
         let unit = Unit { name: "plan".into(), source: code };
         let report = check(&unit, &self.environment);
         let passes = report.passes();
-        let (Report { problems, tools, effects }, code) = (report, unit.source);
+        let (Report { problems, tools, effects, .. }, code) = (report, unit.source);
         if !passes {
             self.pin(tools);
             self.plan.repairs += 1;

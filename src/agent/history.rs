@@ -4,7 +4,7 @@ use planscript_interpreter::{Failure, Position, StackFrame};
 
 use crate::engine::{self, Engine, Frame, Plan, StepState};
 use crate::planner::{EFFECTS_VARIABLE, EffectOutcome, History, PastEffect, Step};
-use crate::tools::{Catalog, ToolKind};
+use crate::tools::Catalog;
 use crate::{Result, Run, RunError, Variable, WaitKind};
 
 const PRELUDE: &str = "earlier effects";
@@ -19,7 +19,7 @@ pub(super) struct Past {
 impl Past {
     pub async fn of(engine: &Engine, run: &Run) -> Result<Self> {
         let (catalog, trace) = (engine.catalog(&run.id).await?, engine.trace(&run.id).await?);
-        let specs = catalog.iter().filter(|spec| !spec.marks.read_only && spec.kind == ToolKind::Call);
+        let specs = catalog.unfolded().into_iter().map(|(spec, _)| spec).filter(|spec| spec.is_effect());
         let changing: std::collections::HashSet<_> = specs.map(|spec| spec.name()).collect();
         let steps =
             trace.steps.into_iter().filter(|step| step.tool.as_ref().is_some_and(|name| changing.contains(name)));
@@ -77,5 +77,6 @@ fn failure(error: &RunError) -> Failure {
         function: function.clone(),
         position: Position { unit: plan, line, column },
     };
-    Failure { name: error.name.clone(), message: error.message.clone(), stack: error.stack.iter().map(frame).collect() }
+    let stack = error.stack.iter().filter(|frame| frame.file.is_none()).map(frame).collect();
+    Failure { name: error.name.clone(), message: error.message.clone(), stack }
 }

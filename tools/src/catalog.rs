@@ -1,6 +1,6 @@
 //! The declarations of a run's tools, and the names by which scripts reach them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
@@ -110,6 +110,36 @@ impl Catalog {
     /// The index of the tool that a script reaches by these names or aliases.
     pub fn find(&self, path: &[impl AsRef<str>]) -> Option<usize> {
         path.iter().try_fold(self.root(), |place, name| place.get(name.as_ref()))?.tool
+    }
+
+    /// Every declaration, then the own tools of components, each with the index here of the component that has it.
+    pub fn unfolded(&self) -> Vec<(&ToolSpec, Option<usize>)> {
+        let (mut all, mut next): (Vec<_>, _) = (self.iter().map(|spec| (spec, None)).collect(), 0);
+        while let Some(&(spec, _)) = all.get(next) {
+            all.extend(spec.nested.iter().flat_map(|nested| &nested.own).map(|own| (own, Some(next))));
+            next += 1;
+        }
+        all
+    }
+
+    /// The tool whose function has this name in a script: its dotted path and, for a component's own tool, `#` and its
+    /// index in [`unfolded`](Self::unfolded).
+    pub fn named(&self, name: &str) -> Option<&ToolSpec> {
+        let own = || Some(self.unfolded().get(name.rsplit_once('#')?.1.parse::<usize>().ok()?)?.0);
+        let by_path = self.find(&name.split('.').collect::<Vec<_>>()).and_then(|index| self.get(index));
+        by_path.filter(|spec| spec.name() == name).or_else(|| self.iter().find(|spec| spec.name() == name)).or_else(own)
+    }
+
+    /// These tools, and all that the components among them can call in turn.
+    pub fn reached<'a>(&'a self, tools: impl IntoIterator<Item = &'a ToolSpec>) -> Vec<&'a ToolSpec> {
+        let (mut all, mut seen, mut next) = (Vec::from_iter(tools), HashSet::new(), 0);
+        while let Some(&spec) = all.get(next) {
+            if let Some(nested) = spec.nested.as_ref().filter(|nested| seen.insert(Arc::as_ptr(nested))) {
+                all.extend(nested.own.iter().chain(nested.shared.iter().filter_map(|path| self.get(self.find(path)?))));
+            }
+            next += 1;
+        }
+        all
     }
 
     /// TypeScript declarations of every tool that is not hidden.

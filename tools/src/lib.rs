@@ -33,7 +33,7 @@ pub use function::{IntoOutcome, ToolFn, tool_fn};
 pub use llm::llm_tools;
 pub use retrieval::retrieval_tools;
 pub use schema::{Field, Invalid, Named, Object, Schema, Type};
-pub use spec::{Marks, Parameter, Signature, ToolKind, ToolSpec};
+pub use spec::{Marks, Nested, Parameter, Signature, ToolKind, ToolSpec};
 pub use stages::{Marker, Stage, StageEnd, marker_tools};
 pub use standard::{add_to_date, standard_tools, summarize_data};
 pub use tool::{Handler, Tool, ToolSet};

@@ -1,5 +1,6 @@
 //! A tool's declaration: all that is known about it without its code.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,31 @@ pub struct ToolSpec {
     /// It serves other tools' scripts, and is left out of the declarations.
     #[serde(default, skip_serializing_if = "is_default")]
     pub hidden: bool,
+    /// If its script is a component.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub nested: Option<Arc<Nested>>,
+}
+
+/// What the script of a component sees: these tools, and no other.
+///
+/// It also sees [`ENTRY`](Self::ENTRY), which makes an ordinary call under the component's own name and gives back the
+/// arguments. So its input is checked, its policy applies, and a trace shows it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Nested {
+    /// Tools that no other script can reach. A script among them that is no component sees what this one does.
+    #[serde(skip_serializing_if = "is_default")]
+    pub own: Vec<ToolSpec>,
+    /// The paths of tools of the run.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shared: Vec<Vec<String>>,
+    /// From the script to the user's files, in the form that the engine reads.
+    #[serde(skip_serializing_if = "is_default")]
+    pub source_map: Option<serde_json::Value>,
+}
+
+impl Nested {
+    pub const ENTRY: &str = "$enter";
 }
 
 /// How calls of a tool must be treated. With no marks it is an effect that is never repeated unasked.
@@ -102,12 +128,18 @@ impl ToolSpec {
             kind: ToolKind::Call,
             script: None,
             hidden: false,
+            nested: None,
         }
     }
 
     /// The path with dots, such as `shop.getOrder`.
     pub fn name(&self) -> String {
         self.path.join(".")
+    }
+
+    /// Whether a call of it changes something. A component does so only through the tools inside it.
+    pub fn is_effect(&self) -> bool {
+        !self.marks.read_only && self.kind == ToolKind::Call && self.nested.is_none()
     }
 
     /// Reads the schemas as types. [`Catalog::signature`](crate::Catalog::signature) keeps the result.

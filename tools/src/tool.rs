@@ -32,17 +32,28 @@ pub trait Handler: Send + Sync + 'static {
 pub struct Tool {
     spec: Arc<ToolSpec>,
     handler: Option<Arc<dyn Handler>>,
+    own: Option<Arc<ToolSet>>,
 }
 
 impl Tool {
     /// A tool whose schemas are known only at run time.
     pub fn new(spec: ToolSpec, handler: impl Handler) -> Self {
-        Self { spec: Arc::new(spec), handler: Some(Arc::new(handler)) }
+        Self { spec: Arc::new(spec), handler: Some(Arc::new(handler)), own: None }
     }
 
     /// A tool with no code of its own: a script, or a wait that the engine answers.
     pub fn declared(spec: ToolSpec) -> Self {
-        Self { spec: Arc::new(spec), handler: None }
+        Self { spec: Arc::new(spec), handler: None, own: None }
+    }
+
+    /// A component, with the code of its [own tools](crate::Nested::own).
+    pub fn nested(spec: ToolSpec, own: ToolSet) -> Self {
+        Self { own: Some(Arc::new(own)), ..Self::declared(spec) }
+    }
+
+    /// A component's own tools.
+    pub fn own(&self) -> Option<&ToolSet> {
+        self.own.as_deref()
     }
 
     /// Its declaration.

@@ -72,7 +72,7 @@ pub fn failure(run: &Run, error: &RunError) -> Text {
     let places = error.stack.iter().filter_map(|frame| Some((frame, run.plans.get(frame.plan)?)));
     if let Some((frame, plan)) = places.clone().next() {
         // A workflow's text is not stored, since it may hold secrets.
-        let source = if plan.source_map.is_some() { "" } else { &plan.code };
+        let source = if plan.source_map.is_some() || frame.file.is_some() { "" } else { &plan.code };
         text.line(excerpt(frame.file.as_ref().unwrap_or(&plan.name), source, frame.line, frame.column));
     }
     for (frame, plan) in places.take(if error.stack.len() > 1 { MAX_FRAMES } else { 0 }) {

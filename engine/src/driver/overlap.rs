@@ -6,7 +6,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use planscript_interpreter::{CallId, Guess, Reply, Scout};
+use planscript_interpreter::{CallId, Data, Guess, Reply, Scout};
 use planscript_tools::ToolKind;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::task::JoinHandle;
@@ -257,6 +257,10 @@ impl Survey {
         let Guess::Call(asked) = guess else { return self.policy.always_allows(&slot.name, spec).then_some(()) };
         let args = slot.tool.prepare(&asked.args).ok()?;
         (self.policy.judge(&slot.name, spec, &args).0 == Action::Allow).then_some(())?;
+        if slot.is_entry {
+            scout.answer(&Ok(Data::new(args)));
+            return Some(());
+        }
         let call = Call { tool, name: slot.name.clone(), args: args.into(), position: asked.position };
         let taken = self.taken.entry(tool).or_default();
         match self.cache.get_mut(&key(&call)).and_then(VecDeque::pop_front) {

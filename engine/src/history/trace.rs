@@ -30,7 +30,7 @@ pub struct Step {
     pub id: CallId,
     /// `None` for a timer.
     pub tool: Option<String>,
-    /// An index into [`Run::plans`](crate::Run::plans).
+    /// An index into [`Run::plans`](crate::Run::plans). `None` inside a component's file.
     pub plan: Option<usize>,
     pub line: Option<u32>,
     pub column: Option<u32>,
@@ -126,6 +126,7 @@ struct Tracer {
 impl Tracer {
     fn read(&mut self, at: Timestamp, entry: Entry) -> Option<()> {
         match entry {
+            Entry::Created(origin) => self.stages.files = origin.files,
             Entry::Plan(plan) => self.plans.push(*plan),
             Entry::Call { id, call, .. } => {
                 let step = Step::new(id, call.position, self.stages.see(&call, &self.plans), at);
@@ -187,7 +188,7 @@ impl Step {
         Self {
             id,
             tool: None,
-            plan: position.map(|position| position.unit),
+            plan: position.filter(|position| position.nested_file().is_none()).map(|position| position.unit),
             line,
             column,
             file,

@@ -105,6 +105,9 @@ pub(crate) struct Origin {
     /// Starts the idempotency key of every call.
     pub key_prefix: String,
     pub model: Option<String>,
+    /// The files of its components, which positions name by number.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -96,6 +96,7 @@ impl Ledger {
         };
         match entry {
             Entry::Created(origin) => {
+                self.stages.files = origin.files;
                 (self.key_prefix, self.time_zone, self.model) =
                     (origin.key_prefix, origin.setup.time_zone, origin.model);
             }

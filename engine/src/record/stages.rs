@@ -13,6 +13,9 @@ use crate::Plan;
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Stages {
+    /// The files of the run's components.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
     /// The innermost last.
     open: Vec<Stage>,
     /// Milliseconds.
@@ -43,7 +46,19 @@ impl Stages {
 
     /// A position as the user knows it. In a workflow's helper functions, that is the innermost stage.
     pub fn locate(&self, position: Option<Position>, plans: &[Plan]) -> Option<Place> {
-        position.and_then(|position| locate(position, plans)).or_else(|| self.place())
+        position.and_then(|position| self.source_of(position, plans)).or_else(|| self.place())
+    }
+
+    /// A position, through its plan's source map if there is one.
+    pub fn source_of(&self, position: Position, plans: &[Plan]) -> Option<Place> {
+        let Position { unit, line, column } = position;
+        match plans.get(unit).and_then(|plan| plan.source_map.as_ref()) {
+            Some(map) => map.locate(line, column),
+            None => {
+                let file = position.nested_file().and_then(|index| self.files.get(index)).cloned();
+                Some(Place { file, line, column })
+            }
+        }
     }
 
     /// Where the innermost stage starts.
@@ -63,13 +78,5 @@ impl Stages {
     /// If the run's time is limited: what is left of it, and the limit.
     pub fn allowance(&self) -> Option<[Duration; 2]> {
         self.time_limit.map(|limit| [limit.saturating_sub(self.worked), limit].map(Duration::from_millis))
-    }
-}
-
-/// A position, through its plan's source map if there is one.
-pub(crate) fn locate(Position { unit, line, column }: Position, plans: &[Plan]) -> Option<Place> {
-    match plans.get(unit).and_then(|plan| plan.source_map.as_ref()) {
-        Some(map) => map.locate(line, column),
-        None => Some(Place { file: None, line, column }),
     }
 }

@@ -86,8 +86,13 @@ pub(crate) fn unit(text: &str, options: Options, program: &Program) -> Result<Lo
 }
 
 /// The function that the expression `text` gives is the result of calling the first function.
-pub(crate) fn tool_script(text: &str, program: &Program, globals: Globals) -> Result<Lowered, Vec<Diagnostic>> {
-    parse(text, Options::default(), |body| {
+pub(crate) fn tool_script(
+    text: &str,
+    options: Options,
+    program: &Program,
+    globals: Globals,
+) -> Result<Lowered, Vec<Diagnostic>> {
+    parse(text, options, |body| {
         let mut lowerer = Lowerer { globals, ..Lowerer::for_program(text, body, program) };
         lowerer.plain_body(body);
         lowerer.finish()

@@ -358,7 +358,9 @@ impl<'p> Vm<'p> {
                 (Some(function), function.length, self.heap.intern_text(function.name.text()))
             }
             Kind::Tool(tool) => {
-                let path = self.work.setup.tools.get(tool as usize).map(|tool| tool.path.join("."));
+                let path = self.work.setup.tools.get(tool as usize).map(|binding| {
+                    binding.path.join(".") + &if binding.nesting.private { format!("#{tool}") } else { String::new() }
+                });
                 (None, 1, self.heap.new_str(&path.unwrap_or_default()))
             }
             Kind::Unknown => return,

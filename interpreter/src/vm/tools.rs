@@ -28,7 +28,7 @@ pub(crate) fn call_tool(vm: &mut Vm, args: &Args) -> Result {
         let json = plain.map_or_else(|| vm.plain_json(data).map(Option::unwrap_or_default), Ok)?;
         vm.check_output_size("The arguments of this call", &json)?;
         let sites = vm.trace();
-        let position = sites.first().and_then(|&site| vm.program.position(site));
+        let position = vm.program.innermost(&sites);
         // A scout stops at every call, to be told what is known of it.
         let waiter = if direct || vm.work.scouting { Waiter::Stack } else { Waiter::Promise(vm.new_promise()) };
         let id = vm.expect(waiter.clone(), sites)?;
@@ -196,7 +196,7 @@ impl Vm<'_> {
 
     /// `values` are the callback and its arguments. Without the log.
     pub fn set_timer(&mut self, values: Vec<Value>, delay: i64) -> Result<CallId> {
-        let position = self.trace().first().and_then(|&site| self.program.position(site));
+        let position = self.program.innermost(&self.trace());
         let id = self.expect(Waiter::Timer(values), Box::default())?;
         self.state.requests.push(Request::Timer { id, due: self.state.now.saturating_add(delay), position });
         Ok(id)

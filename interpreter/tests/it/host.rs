@@ -22,7 +22,7 @@ pub struct Transcript {
 }
 
 pub fn tool(path: &str) -> ToolBinding {
-    ToolBinding { path: path.split('.').map(String::from).collect(), script: None }
+    ToolBinding { path: path.split('.').map(String::from).collect(), ..ToolBinding::default() }
 }
 
 pub fn setup() -> Setup {

@@ -100,10 +100,12 @@ impl<'a> Flow<'a> {
     }
 
     /// Gives values to the names that the plan does not declare, and reports those that have none.
-    pub(crate) fn bind_free_names(&mut self, problems: &mut Problems) {
+    pub(crate) fn bind_free_names(&mut self, problems: &mut Problems) -> Vec<(String, bool)> {
+        let mut unknown = Vec::new();
         for free in &self.names.free {
             let name = &*self.names.declared[free.variable].name;
             self.variables[free.variable] = self.free_value(name).unwrap_or_else(|| {
+                unknown.push((name.into(), !free.probed));
                 let mut message = None;
                 for &at in free.uses.iter().filter(|_| !free.probed) {
                     problems.error(at, || message.get_or_insert_with(|| self.unknown_name(name, free)).clone());
@@ -113,6 +115,7 @@ impl<'a> Flow<'a> {
         }
         self.given_objects = self.objects.len();
         self.allow_for_earlier_functions();
+        unknown
     }
 
     fn free_value(&mut self, name: &str) -> Option<Value> {

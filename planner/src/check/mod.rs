@@ -25,7 +25,7 @@ use std::sync::Arc;
 
 use planscript_interpreter::{Data, Limits, Machine, Setup, Unit};
 use planscript_syntax::{Diagnostic, Options, Severity, parse};
-use planscript_tools::{Catalog, ToolKind, Type};
+use planscript_tools::{Catalog, Type};
 use serde::{Deserialize, Serialize};
 use swc_common::{BytePos, Spanned};
 use swc_ecma_ast::Stmt;
@@ -99,8 +99,10 @@ pub struct Report {
     pub problems: Vec<Diagnostic>,
     /// The tools that the script can call, as indexes into the catalog.
     pub tools: Vec<usize>,
-    /// Those of them that change something.
+    /// Those that change something, of them and of the tools inside them.
     pub effects: Vec<Effect>,
+    /// The names that nothing declares, each with whether the script needs it, and does not only test for it.
+    pub unknown_names: Vec<(String, bool)>,
 }
 
 impl Report {
@@ -145,7 +147,7 @@ fn analyse(source: &str, body: &[Stmt], environment: &Environment) -> Report {
     let mut problems = Problems::default();
     let names = resolve::resolve(body.iter(), &mut problems);
     let mut flow = Flow::new(source, environment, &names);
-    flow.bind_free_names(&mut problems);
+    let unknown_names = flow.bind_free_names(&mut problems);
     if flow.settle(body) {
         problems.extend(std::mem::take(&mut flow.problems));
     } else {
@@ -156,16 +158,17 @@ fn analyse(source: &str, body: &[Stmt], environment: &Environment) -> Report {
 
     let tools = flow.reachable_tools();
     let specs = tools.iter().filter_map(|&tool| environment.catalog.get(tool));
-    let effects: Vec<_> = specs
-        .filter(|spec| !spec.marks.read_only && spec.kind == ToolKind::Call)
-        .map(|spec| Effect { tool: spec.name(), needs_approval: spec.marks.needs_approval })
-        .collect();
+    let mut effects = Vec::new();
+    for spec in environment.catalog.reached(specs).into_iter().filter(|spec| spec.is_effect()) {
+        let effect = Effect { tool: spec.name(), needs_approval: spec.marks.needs_approval };
+        effects.extend(Some(effect).filter(|effect| !effects.contains(effect)));
+    }
 
     let guessed = Outcome { gives_nothing: !names.has_output(), makes_effect: true, has_uncalled_function: false };
     if let Some(message) = missing_output(environment.output.as_ref(), flow.unaided.unwrap_or(guessed)) {
         problems.error(body.last().map_or(BytePos::DUMMY, Spanned::span_lo), || message);
     }
-    Report { problems: problems.into_diagnostics(source), tools, effects }
+    Report { problems: problems.into_diagnostics(source), tools, effects, unknown_names }
 }
 
 fn missing_output(ty: Option<&Type>, outcome: Outcome) -> Option<String> {

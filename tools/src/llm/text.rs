@@ -1,7 +1,5 @@
 //! `llm.generateText`: a script that loops over single steps, so that each tool the model uses is an ordinary call.
 
-use std::collections::HashMap;
-
 use planscript_models::{FinishReason, Models, ResponseFormat, ToolCall, ToolChoice, ToolDefinition};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -170,12 +168,10 @@ async fn step(models: Models, context: CallContext, options: Options) -> Result<
 
 /// Each tool as the model sees it, under a name that providers take, and as the script knows it.
 fn offer(offers: Vec<Offer>, context: &CallContext) -> Result<Vec<(ToolDefinition, ToolSpec)>, ToolError> {
-    let catalog = context.catalog().filter(|_| !offers.is_empty());
-    let known: HashMap<_, _> = catalog.into_iter().flat_map(|all| all.iter()).map(|spec| (spec.name(), spec)).collect();
     let mut offered = Vec::<(ToolDefinition, ToolSpec)>::new();
     for offer in offers {
         let spec = match offer {
-            Offer::Tool(name) => known.get(&name).copied().cloned().ok_or_else(|| {
+            Offer::Tool(name) => context.catalog().and_then(|all| all.named(&name)).cloned().ok_or_else(|| {
                 format!("`tools`: {name:?} is not a tool; pass your own function as {{ name, description, inputSchema, execute }}")
             })?,
             Offer::Function { name, description, input_schema } => {

@@ -82,6 +82,7 @@ pub fn run_alone(workflow: &Workflow, variables: Value, replies: Value) -> Run {
     let binding = |name: &&str| ToolBinding {
         path: name.split('.').map(String::from).collect(),
         script: (*name == "llm.generateText").then(|| GENERATE_TEXT.into()),
+        ..ToolBinding::default()
     };
     let setup = Setup {
         tools: names.iter().map(binding).collect(),

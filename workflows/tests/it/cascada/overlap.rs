@@ -15,8 +15,11 @@ fn early(path: &str, text: &str) -> String {
         .file("base.njk", "{% block a %}{% endblock %}{% block b %}{{ ask(2) }}{% endblock %}{{ ask(3) }}");
     let workflow = compile_with(path, &lines(text), &files);
     // Like `llm.generateText`, `ask` is a script over another tool.
-    let tool =
-        |name: &str, script: Option<&str>| ToolBinding { path: vec![name.into()], script: script.map(Into::into) };
+    let tool = |name: &str, script: Option<&str>| ToolBinding {
+        path: vec![name.into()],
+        script: script.map(Into::into),
+        ..ToolBinding::default()
+    };
     let tools = vec![tool("ask", Some("async (n) => await step(n)")), tool("step", None)];
     let mut machine = Machine::new(Arc::new(Setup { tools, inputs: Data::new("{}"), ..Setup::default() })).unwrap();
     machine.start(&Unit { name: "w.js".into(), source: workflow.script }).unwrap();
