@@ -1,9 +1,9 @@
 //! Why a request was not carried out. A script that fails is not an error: it is an [`Outcome`](crate::Outcome).
 
 use crate::models::ModelError;
-use crate::planner::PlanError;
+use crate::planner::{PlanError, PlanFailure};
 use crate::tools::mcp::McpError;
-use crate::{StoreError, engine};
+use crate::{RunError, StoreError, engine};
 
 /// The result of this crate's work.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -38,6 +38,36 @@ pub enum Error {
          resume it to let the model go on, or cancel it"
     )]
     OnlyLooks { run: String, looks: usize },
+}
+
+impl Error {
+    /// As the `error` of a run's document: the name of its kind, its message, and the place of the first problem.
+    pub fn summary(&self) -> RunError {
+        let name = match self {
+            Self::Engine(error) => error.name(),
+            Self::Plan(failure) if !matches!(failure.cause, PlanFailure::Model(_)) => "PlanError",
+            Self::OnlyLooks { .. } => "PlanError",
+            Self::Plan(_) | Self::Model(_) => "ModelError",
+            #[cfg(feature = "workflows")]
+            Self::Workflow { .. } => "SyntaxError",
+            _ => "Error",
+        };
+        let mut summary = RunError { name: name.into(), message: self.to_string(), ..RunError::default() };
+        if let Self::Engine(engine::Error::Refused { diagnostics, .. }) = self
+            && let Some(first) = diagnostics.iter().find(|problem| problem.is_error())
+        {
+            (summary.line, summary.column) = (Some(first.line), Some(first.column));
+            summary.message.clone_from(&first.message);
+        }
+        #[cfg(feature = "workflows")]
+        if let Self::Workflow { refused, .. } = self
+            && let Some(first) = refused.errors().next()
+        {
+            (summary.line, summary.column, summary.file) = (Some(first.line), Some(first.column), first.file.clone());
+            summary.message = refused.errors().map(|problem| &*problem.message).collect::<Vec<_>>().join("\n");
+        }
+        summary
+    }
 }
 
 impl From<StoreError> for Error {

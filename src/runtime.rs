@@ -143,6 +143,11 @@ impl Runtime {
         &self.engine
     }
 
+    /// The models that were [set](Self::models).
+    pub fn available_models(&self) -> &Models {
+        &self.models
+    }
+
     /// The agent of a stored run. It needs no model.
     pub async fn load<T>(&self, id: &str) -> Result<Agent<T>> {
         Ok(Agent::stored(self, self.engine.show(id).await?))

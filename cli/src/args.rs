@@ -80,6 +80,8 @@ pub enum Command {
     Cancel(Cancel),
     /// Advance every run that is due or whose process died
     Worker(Worker),
+    /// Serve the approval inbox and the HTTP API, with a worker
+    Serve(crate::commands::serve::Serve),
     /// List stored runs, newest first
     Runs(Runs),
     /// Show a run

@@ -15,7 +15,7 @@ use anyhow::Result;
 use clap::Parser;
 
 use crate::args::{Cli, Command};
-use crate::commands::{advance, inspect, manage, offer, start, worker};
+use crate::commands::{advance, inspect, manage, offer, serve, start, worker};
 use crate::context::Context;
 
 #[global_allocator]
@@ -35,7 +35,7 @@ fn main() -> ExitCode {
     let environment = files::load_dotenv();
     let Cli { command, global } = Cli::parse();
     let mut builder = match command {
-        Command::Worker(_) => tokio::runtime::Builder::new_multi_thread(),
+        Command::Worker(_) | Command::Serve(_) => tokio::runtime::Builder::new_multi_thread(),
         _ => tokio::runtime::Builder::new_current_thread(),
     };
     let tasks = match builder.enable_all().build() {
@@ -81,6 +81,7 @@ impl Context {
             Command::Resume(args) => advance::resume(self, args).await,
             Command::Fork(args) => advance::fork(self, args).await,
             Command::Worker(args) => worker::work(self, args).await,
+            Command::Serve(args) => serve::serve(self, args).await,
             Command::Runs(args) => inspect::runs(self, args).await,
             Command::Show(args) => inspect::show(self, args).await,
             Command::Trace(args) => inspect::trace(self, args).await,

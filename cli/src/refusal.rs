@@ -35,8 +35,11 @@ pub async fn report(context: &Context, command: &Command, error: &anyhow::Error)
         Some(Error::Engine(engine)) => Some(engine),
         _ => error.downcast_ref::<Engine>(),
     };
-    let mut summary =
-        RunError { name: name(error, engine).into(), message: format!("{error:#}"), ..RunError::default() };
+    let mut summary = match cause {
+        Some(cause @ Error::Workflow { .. }) => cause.summary(),
+        Some(cause) => RunError { message: format!("{error:#}"), ..cause.summary() },
+        None => RunError { name: name(error, engine).into(), message: format!("{error:#}"), ..RunError::default() },
+    };
     if let Some(advice) = engine.and_then(|engine| advice(context, engine)) {
         summary.message += &format!("; {advice}");
     }
@@ -52,10 +55,6 @@ pub async fn report(context: &Context, command: &Command, error: &anyhow::Error)
         problems = Some(json!(script.problems));
     } else if let Some(Error::Workflow { file, refused }) = cause {
         screen.note(crate::workflows::compile::problems(file, &refused.problems));
-        if let Some(first) = refused.errors().next() {
-            (summary.line, summary.column, summary.file) = (Some(first.line), Some(first.column), first.file.clone());
-            summary.message = refused.errors().map(|problem| &*problem.message).collect::<Vec<_>>().join("\n");
-        }
         problems = Some(json!(refused.problems));
     } else {
         if let Some(Error::Plan(failure)) = cause
@@ -113,16 +112,8 @@ fn subject(command: &Command) -> Option<(&str, bool)> {
 }
 
 fn name(error: &anyhow::Error, engine: Option<&Engine>) -> &'static str {
-    match (engine, error.downcast_ref::<Error>()) {
-        (Some(Engine::UnknownRun(_)), _) => "UnknownRun",
-        (Some(Engine::Store(StoreError::Exists(_))), _) => "RunExists",
-        (Some(Engine::Busy(_) | Engine::Queued(_)), _) => "Busy",
-        (Some(Engine::Finished { .. } | Engine::NotWaiting { .. } | Engine::Expired { .. }), _) => "NotWaiting",
-        (Some(Engine::ToolsChanged { .. }), _) => "ToolsChanged",
-        (Some(Engine::Store(_) | Engine::Damaged { .. } | Engine::Diverged { .. }), _) => "StoreError",
-        (_, Some(Error::Plan(failure))) if matches!(failure.cause, PlanFailure::Model(_)) => "ModelError",
-        (_, Some(Error::Workflow { .. })) => "SyntaxError",
-        (_, Some(Error::Plan(_) | Error::OnlyLooks { .. })) => "PlanError",
+    match engine {
+        Some(engine) => engine.name(),
         _ if error.is::<planscript::models::ModelError>() => "ModelError",
         _ if error.is::<BadScript>() => "SyntaxError",
         _ if error.is::<Interrupted>() => "Interrupted",

@@ -92,7 +92,7 @@ impl Engine {
         let mut record = self.load_unfinished(id).await?;
         let (tools, mut entries) = self.check_tools(&record, "", options).await?;
         let (token, seen) = (crate::random() | 1, record.batches);
-        entries.extend(decision.entries(&record, &tools, token)?);
+        entries.extend(decision.entries(&record, &tools, &self.policy, token)?);
         let is_ours = |entry: &Entry| matches!(entry, Entry::Decided(ruling) if ruling.token == token);
         let counted = match self.deliver(&mut record, entries).await? {
             Delivery::Appended { counted } => counted,

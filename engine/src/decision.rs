@@ -1,12 +1,14 @@
 //! What a person says about waiting calls, and how that is checked.
 
+use jiff::Timestamp;
 use planscript_interpreter::{CallId, Data, Rejection};
 
+use crate::document::timestamp;
 use crate::record::Record;
 use crate::record::journal::{Call, Entry, Ruled, Ruling, Wait};
 use crate::record::ledger::State;
 use crate::toolbox::Bound;
-use crate::{Error, Result, WaitKind};
+use crate::{Action, Error, Policy, Result, WaitKind, Waiting};
 
 /// A decision on one waiting call, or on all that it suits.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,6 +20,8 @@ pub struct Decision {
     /// Who decided.
     pub by: Option<String>,
     pub reason: Option<String>,
+    /// What the call waited for when it was shown, and since when. If it now waits anew, the decision is refused.
+    pub seen: Option<(WaitKind, Timestamp)>,
 }
 
 /// What is to become of a call.
@@ -57,6 +61,11 @@ impl Decision {
         Self { call: Some(call), ..self }
     }
 
+    /// For this call only, and only while it waits as it was shown: a late approval cannot repeat a call in doubt.
+    pub fn on(self, shown: &Waiting) -> Self {
+        Self { seen: Some((shown.kind, shown.since)), ..self.call(shown.id) }
+    }
+
     /// Records who decided.
     pub fn by(self, who: impl Into<String>) -> Self {
         Self { by: Some(who.into()), ..self }
@@ -68,10 +77,17 @@ impl Decision {
     }
 
     /// The entries that record it, each marked with `token`.
-    pub(crate) fn entries(&self, record: &Record, tools: &Bound, token: u64) -> Result<Vec<Entry>> {
+    pub(crate) fn entries(&self, record: &Record, tools: &Bound, policy: &Policy, token: u64) -> Result<Vec<Entry>> {
         let entry = |(id, serial, call): (CallId, u64, &Call)| {
             let (by, reason) = (self.by.clone(), self.reason.clone());
-            Ok(Entry::Decided(Box::new(Ruling { id, serial, outcome: self.outcome(call, tools)?, by, reason, token })))
+            Ok(Entry::Decided(Box::new(Ruling {
+                id,
+                serial,
+                outcome: self.outcome(call, tools, policy)?,
+                by,
+                reason,
+                token,
+            })))
         };
         self.targets(record)?.into_iter().map(entry).collect()
     }
@@ -80,9 +96,10 @@ impl Decision {
         let (run, now) = (|| record.head.id.clone(), record.now());
         let (mut targets, mut expired) = (Vec::new(), None);
         for (&id, open) in record.ledger.open.range(self.call.map_or(0..=CallId::MAX, |id| id..=id)) {
-            let (State::Waiting { wait, serial, .. }, Some(call)) = (&open.state, &open.call) else { continue };
+            let (State::Waiting { wait, serial, since }, Some(call)) = (&open.state, &open.call) else { continue };
             match wait {
                 _ if !self.suits(wait.kind()) => {}
+                _ if self.seen.is_some_and(|seen| seen != (wait.kind(), timestamp(*since))) => {}
                 Wait::Approval { expires_at: Some(at) } if *at <= now => expired = Some(id),
                 _ => targets.push((id, *serial, call)),
             }
@@ -107,11 +124,16 @@ impl Decision {
         }
     }
 
-    fn outcome(&self, call: &Call, tools: &Bound) -> Result<Ruled> {
+    fn outcome(&self, call: &Call, tools: &Bound, policy: &Policy) -> Result<Ruled> {
         let tool = &tools.slot(call.tool)?.tool;
         Ok(match &self.verdict {
-            Verdict::Approve { args } => {
-                Ruled::Send(args.as_ref().map(|args| tool.validate(args)).transpose()?.map(Into::into))
+            Verdict::Approve { args: None } => Ruled::Send(None),
+            Verdict::Approve { args: Some(args) } => {
+                let args = tool.validate(args)?;
+                if policy.judge(&call.name, tool.spec(), &args).0 == Action::Deny {
+                    return Err(Error::Invalid(format!("the policy denies {} with these arguments", call.name)));
+                }
+                Ruled::Send(Some(args.into()))
             }
             Verdict::Deny => Ruled::Reply(Err(denial(&call.name, self.by.as_deref(), self.reason.as_deref()))),
             Verdict::Answer(value) => Ruled::Reply(Ok(data(tool.spec().answer(&call.args, value.trim())?))),
@@ -121,7 +143,7 @@ impl Decision {
 
 impl From<Verdict> for Decision {
     fn from(verdict: Verdict) -> Self {
-        Self { verdict, call: None, by: None, reason: None }
+        Self { verdict, call: None, by: None, reason: None, seen: None }
     }
 }
 

@@ -3,26 +3,28 @@
 use std::fmt;
 
 use jiff::Timestamp;
-use planscript_interpreter::{CallId, Failure, StackFrame};
+use planscript_interpreter::{CallId, Failure, StackFrame, Variable};
 use planscript_models::Usage;
 use planscript_storage::{Head, Status};
 use planscript_tools::Schema;
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::record::Record;
 use crate::record::journal::Wait;
-use crate::record::ledger::{Open, State};
+use crate::record::ledger::{Ledger, Open, State};
 use crate::record::stages::Stages;
 use crate::{Place, Plan, is_default};
 
 /// All that is known of a run, short of its [`Trace`](crate::Trace).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Run {
     pub id: String,
+    #[schemars(schema_with = "crate::shapes::status")]
     pub status: Status,
     /// `null` unless it has completed.
     pub output: Json,
@@ -38,6 +40,7 @@ pub struct Run {
     pub needs_plan: bool,
     pub model: Option<String>,
     /// The tokens of planning and of tools together.
+    #[schemars(schema_with = "crate::shapes::usage")]
     pub usage: Usage,
     /// Tool calls so far.
     pub calls: u64,
@@ -45,17 +48,48 @@ pub struct Run {
     pub unused_reads: u64,
     #[serde(default, skip_serializing_if = "is_default")]
     pub forked_from: Option<String>,
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub created_at: Timestamp,
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub updated_at: Timestamp,
 }
 
+/// The part of a run's document that changes as it goes.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Situation {
+    #[schemars(schema_with = "crate::shapes::status")]
+    pub status: Status,
+    pub waiting: Vec<Waiting>,
+    pub output: Json,
+    pub error: Option<RunError>,
+    pub needs_plan: bool,
+    #[schemars(schema_with = "crate::shapes::usage")]
+    pub usage: Usage,
+    pub calls: u64,
+}
+
+/// A top-level variable of a run.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct ShownVariable {
+    pub name: String,
+    /// `null` if it has no JSON form.
+    pub value: Json,
+    /// As `console.log` shows it.
+    pub preview: String,
+    /// A TypeScript type that describes it.
+    pub shape: String,
+}
+
 /// A call or timer that waits.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Waiting {
     /// A string in JSON.
     #[serde(with = "as_text")]
+    #[schemars(with = "String")]
     pub id: CallId,
     pub kind: WaitKind,
     /// `None` for a script's own timer.
@@ -69,9 +103,11 @@ pub struct Waiting {
     /// If the line is in another file than the workflow's own.
     #[serde(default, skip_serializing_if = "is_default")]
     pub file: Option<String>,
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub since: Timestamp,
     /// When a timer is due, a parked tool wakes, or an approval expires.
     #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub until: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub event: Option<String>,
@@ -83,7 +119,7 @@ pub struct Waiting {
 }
 
 /// What a call waits for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum WaitKind {
     Approval,
@@ -95,10 +131,11 @@ pub enum WaitKind {
 }
 
 /// What a script asks a person.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Question {
     pub prompt: String,
     /// Of the answer.
+    #[schemars(with = "Json")]
     pub schema: Schema,
     /// A text may have several lines.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -106,7 +143,7 @@ pub struct Question {
 }
 
 /// Why a run failed.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RunError {
     pub name: String,
     pub message: String,
@@ -123,7 +160,7 @@ pub struct RunError {
 }
 
 /// One place of a script's stack.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Frame {
     /// Empty at the top level and in a function with no name.
     pub function: String,
@@ -137,21 +174,24 @@ pub struct Frame {
 }
 
 /// A run in a list.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Summary {
     pub id: String,
+    #[schemars(schema_with = "crate::shapes::status")]
     pub status: Status,
     /// The start of its task, or else the name of its plan.
     pub title: String,
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub created_at: Timestamp,
     /// When its status last changed.
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub updated_at: Timestamp,
 }
 
 /// Some runs, newest first.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Page {
     pub runs: Vec<Summary>,
     /// If there are more, the [`Filter::before`](crate::Filter::before) that gives them.
@@ -161,9 +201,10 @@ pub struct Page {
 /// JSON kept as text, which a parsed value could not hold: half a surrogate pair, a huge integer, deep nesting.
 ///
 /// Serialize it with `serde_json::to_string` or `to_writer`, not through a `Value`.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
-pub struct Json(Box<RawValue>);
+#[schemars(inline, description = "")]
+pub struct Json(#[schemars(with = "serde_json::Value")] Box<RawValue>);
 
 impl Json {
     /// Empty text, which is `undefined`, becomes `null`.
@@ -232,33 +273,60 @@ impl Run {
 impl From<Record> for Run {
     fn from(record: Record) -> Self {
         let Record { head, ledger, logs, .. } = record;
-        let (status, needs_plan) = (ledger.status(), ledger.needs_plan());
-        let waiting = ledger.open.iter().filter_map(|(id, open)| Waiting::of(*id, open));
-        let waiting =
-            waiting.filter(|waiting| status != Status::Cancelled || waiting.kind == WaitKind::InDoubt).collect();
-        let (output, failure) = ledger.ending.map(|ending| (ending.output, ending.failure)).unwrap_or_default();
-        let cancellation = ledger.cancelled.map(|(by, reason)| RunError {
-            name: "Cancelled".into(),
-            message: crate::decision::account("the run was cancelled", by.as_deref(), reason.as_deref()),
-            ..RunError::default()
-        });
+        let Situation { status, waiting, output, error, needs_plan, usage, calls } = Situation::of(&ledger);
         Self {
             id: head.id,
             status,
-            output: output.filter(|_| status == Status::Completed).as_deref().map(Json::new).unwrap_or_default(),
+            output,
             logs,
             waiting,
-            error: cancellation.or_else(|| Some(RunError::of(failure?, &ledger.plans, &ledger.stages))),
+            error,
             plans: ledger.plans,
             needs_plan,
             model: ledger.model,
-            usage: ledger.usage,
-            calls: ledger.calls,
+            usage,
+            calls,
             unused_reads: ledger.unused_reads,
             forked_from: ledger.forked_from,
             created_at: timestamp(head.created_at),
             updated_at: timestamp(ledger.clock),
         }
+    }
+}
+
+impl Situation {
+    pub(crate) fn of(ledger: &Ledger) -> Self {
+        let (status, ending) = (ledger.status(), ledger.ending.as_ref());
+        let waiting = ledger.open.iter().filter_map(|(id, open)| Waiting::of(*id, open));
+        let output = ending.filter(|_| status == Status::Completed).and_then(|ending| ending.output.as_deref());
+        let cancellation = ledger.cancelled.as_ref().map(|(by, reason)| RunError {
+            name: "Cancelled".into(),
+            message: crate::decision::account("the run was cancelled", by.as_deref(), reason.as_deref()),
+            ..RunError::default()
+        });
+        let failure = || Some(RunError::of(ending?.failure.clone()?, &ledger.plans, &ledger.stages));
+        Self {
+            status,
+            waiting: waiting.filter(|call| status != Status::Cancelled || call.kind == WaitKind::InDoubt).collect(),
+            output: output.map(Json::new).unwrap_or_default(),
+            error: cancellation.or_else(failure),
+            needs_plan: ledger.needs_plan(),
+            usage: ledger.usage,
+            calls: ledger.calls,
+        }
+    }
+
+    /// Whether they differ at most in their counts.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        (self.status, self.needs_plan, &self.waiting, &self.output, &self.error)
+            == (other.status, other.needs_plan, &other.waiting, &other.output, &other.error)
+    }
+}
+
+impl From<&Variable> for ShownVariable {
+    fn from(Variable { name, json, preview, shape }: &Variable) -> Self {
+        let value = json.as_deref().map(Json::new).unwrap_or_default();
+        Self { name: name.clone(), value, preview: preview.clone(), shape: shape.clone() }
     }
 }
 

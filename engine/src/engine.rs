@@ -95,15 +95,37 @@ impl Engine {
         self.proceed(record, tools, options).await
     }
 
+    /// Lets a paused run go on, for [`advance`](Self::advance) or a worker. Any other is only shown.
+    pub async fn resume(&self, id: &str) -> Result<Run> {
+        let mut record = self.load(id).await?;
+        if !record.ledger.paused || record.ledger.status().is_finished() {
+            return Ok(record.into());
+        }
+        self.check_tools(&record, "", &Options::new()).await?;
+        record.must_claim().await?;
+        record.take_in(Vec::new()).await?;
+        record.unpause()?;
+        self.leave(record).await
+    }
+
     /// Runs another plan on a run that has completed, has failed, or [needs one](Run::needs_plan). It sees the
     /// top-level variables of those before it.
     pub async fn follow_up(&self, id: &str, plan: Plan, options: &Options) -> Result<Run> {
+        self.follow_up_after(id, None, plan, options).await
+    }
+
+    /// Like [`follow_up`](Self::follow_up), but only if the run has exactly `after` plans, so that of two that were
+    /// written for the same moment one is run.
+    pub async fn follow_up_after(&self, id: &str, after: Option<usize>, plan: Plan, options: &Options) -> Result<Run> {
         let may_follow = |record: &Record| match record.ledger.status() {
             Status::Completed | Status::Failed => Ok(()),
             _ if record.ledger.needs_plan() => Ok(()),
             status => Err(Error::NotFinished { run: id.into(), status }),
         };
         let mut record = self.load(id).await?;
+        if after.is_some_and(|after| after != record.ledger.plans.len()) {
+            return Err(Error::Overtaken(id.into()));
+        }
         may_follow(&record)?;
         let (tools, accepted) = self.check_tools(&record, &plan.code, options).await?;
         let mut script = replayer::load(&record, &tools).await?;
@@ -236,7 +258,11 @@ pub fn new_run_id() -> String {
 
 /// The id that was asked for, if it will do, or a new one.
 pub(crate) fn run_id(wanted: Option<String>) -> Result<String> {
-    let id = wanted.unwrap_or_else(new_run_id);
+    check_run_id(wanted.unwrap_or_else(new_run_id))
+}
+
+/// Gives the id back if a run can have it.
+pub fn check_run_id(id: String) -> Result<String> {
     if id.trim().is_empty() || id.chars().count() > MAX_ID_CHARS || id.chars().any(char::is_control) {
         return Err(Error::Invalid(format!(
             "a run's id has 1 to {MAX_ID_CHARS} characters, none of them a control character"

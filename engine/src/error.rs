@@ -28,6 +28,8 @@ pub enum Error {
     Finished { run: String, status: Status },
     #[error("run `{run}` is {status}; a follow-up needs a run that has completed or failed")]
     NotFinished { run: String, status: Status },
+    #[error("run `{0}` has had another step since this one was planned; plan it again")]
+    Overtaken(String),
     /// Nothing waits for this decision, perhaps because someone else was first.
     #[error("{}", not_waiting(run, *call))]
     NotWaiting { run: String, call: Option<CallId> },
@@ -49,6 +51,23 @@ pub enum Error {
     /// A bug in planscript, or a runtime that is shutting down.
     #[error("internal error: {0}")]
     Internal(String),
+}
+
+impl Error {
+    /// What JSON calls its kind.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Refused { .. } => "SyntaxError",
+            Self::UnknownRun(_) => "UnknownRun",
+            Self::Store(StoreError::Exists(_)) => "RunExists",
+            Self::Busy(_) | Self::Queued(_) | Self::Overtaken(_) => "Busy",
+            Self::Finished { .. } | Self::NotWaiting { .. } | Self::Expired { .. } => "NotWaiting",
+            Self::NotFinished { .. } => "NotFinished",
+            Self::ToolsChanged { .. } => "ToolsChanged",
+            Self::Store(_) | Self::Damaged { .. } | Self::Diverged { .. } => "StoreError",
+            _ => "Error",
+        }
+    }
 }
 
 impl From<tokio::task::JoinError> for Error {

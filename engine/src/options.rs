@@ -7,9 +7,10 @@ use futures::future::BoxFuture;
 use planscript_interpreter::{Data, Limits, Unit};
 use planscript_models::Usage;
 use planscript_tools::Schema;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Decision, Event, SourceMap, StopToken, Waiting, is_default};
+use crate::{Decision, Event, Json, SourceMap, StopToken, Waiting, is_default};
 
 /// How an engine makes calls. None of it is stored, and none of it changes what a script computes.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,7 +48,7 @@ impl Default for Retry {
 }
 
 /// One script of a run, with what is known of its making: the first plan, or a follow-up.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Plan {
     /// What errors call it, such as a file name. A name that ends in `.ts` is read as TypeScript first.
@@ -60,9 +61,11 @@ pub struct Plan {
     pub explanation: Option<String>,
     /// An output that does not fit fails the run with an `OutputError`.
     #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Json")]
     pub output_schema: Option<Schema>,
     /// The tokens that writing it took.
     #[serde(skip_serializing_if = "is_default")]
+    #[schemars(schema_with = "crate::shapes::usage")]
     pub usage: Usage,
     /// It only gathers what the next plan needs to know. Its output is not checked, and when it completes the run is
     /// paused until a follow-up comes.
@@ -70,10 +73,17 @@ pub struct Plan {
     pub is_look: bool,
     /// If it was compiled from a workflow: errors, waiting calls and traces then point into that.
     #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Json")]
     pub source_map: Option<Arc<SourceMap>>,
     /// The host's own record, such as what [`Engine::with_run_tools`](crate::Engine::with_run_tools) needs.
     #[serde(skip_serializing_if = "is_default")]
     pub host: Option<Arc<serde_json::Value>>,
+    /// Who asked for it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub by: Option<String>,
+    /// The host's mark of the request that it came from, by which a repeat of that request is known.
+    #[serde(skip_serializing_if = "is_default")]
+    pub request: Option<String>,
 }
 
 impl Plan {

@@ -89,17 +89,15 @@ impl<T> Agent<T> {
         match next {
             Next::Start(run) => engine.start(NewRun { id: Some(id.clone()), ..(**run).clone() }, &self.options).await,
             Next::FollowUp { plan, prelude, after } => {
-                if engine.show(id).await?.plans.len() != *after {
-                    let problem = format!("run `{id}` has had another step since this one was planned; plan it again");
-                    return Err(engine::Error::Invalid(problem));
-                }
+                let mut after = *after;
                 if let Some(prelude) = prelude {
-                    let run = engine.follow_up(id, (**prelude).clone(), &Options::new()).await?;
+                    let run = engine.follow_up_after(id, Some(after), (**prelude).clone(), &Options::new()).await?;
                     if !run.needs_plan {
                         return Ok(run);
                     }
+                    after += 1;
                 }
-                engine.follow_up(id, (**plan).clone(), &self.options).await
+                engine.follow_up_after(id, Some(after), (**plan).clone(), &self.options).await
             }
         }
     }

@@ -94,6 +94,29 @@ impl<T> Agent<T> {
         self
     }
 
+    /// Records with the plan that has yet to be stored who asked for it, and the host's mark of their request.
+    pub fn asked_by(mut self, who: impl Into<String>, request: Option<String>) -> Self {
+        if let Some(plan) = self.next.as_mut().map(Next::plan_mut) {
+            (plan.by, plan.request) = (Some(who.into()), request);
+        }
+        self
+    }
+
+    /// Asks the plan that has yet to be stored for an output that fits this schema.
+    pub fn with_output_schema(mut self, schema: Schema) -> Self {
+        if let Some(plan) = self.next.as_mut().map(Next::plan_mut) {
+            plan.output_schema = Some(schema);
+        }
+        self
+    }
+
+    /// Makes this script the next step of the stored run, as it was last seen.
+    pub fn then_code(self, code: impl Into<String>) -> Self {
+        let Some(after) = self.run.as_ref().map(|run| run.plans.len()) else { return self };
+        let plan = Box::new(Plan::new(format!("step {}", after + 1), code));
+        Self { next: Some(Next::FollowUp { plan, prelude: None, after }), ..self }
+    }
+
     /// Sets how it is executed: listeners, approvals on the spot, stepping, stopping.
     pub fn with_options(self, options: Options) -> Self {
         Self { options, ..self }
@@ -235,6 +258,13 @@ impl Next {
     fn plan(&self) -> &Plan {
         match self {
             Self::Start(run) => &run.plan,
+            Self::FollowUp { plan, .. } => plan,
+        }
+    }
+
+    fn plan_mut(&mut self) -> &mut Plan {
+        match self {
+            Self::Start(run) => &mut run.plan,
             Self::FollowUp { plan, .. } => plan,
         }
     }

@@ -70,6 +70,11 @@ pub(crate) fn abilities(access: Arc<Access>, models: &Models) -> ToolSet {
     marker_tools().merge(file_tools(access.clone())).merge(retrieval_tools(access, models.clone()))
 }
 
+/// What the run that began with this plan may read and write, if it works with files.
+pub fn access_of(first: &Plan) -> Option<Arc<Access>> {
+    Some(Hosting::read(first)?.access)
+}
+
 impl Runtime {
     /// Has the engine give each stored run the tools that are its own.
     pub(crate) fn supply_run_tools(self) -> Self {
@@ -85,7 +90,7 @@ impl Runtime {
 
 /// The first of `files` names the run's folder, which is `outputs/YYMMDD/SSSSS-NAME-RUN` by the second of the day.
 fn access(files: &[String], launch: &Launch) -> Result<Access> {
-    let working_folder = std::env::current_dir();
+    let working_folder = launch.fence.as_ref().map_or_else(std::env::current_dir, |fence| Ok(fence.folder().into()));
     let working_folder = working_folder.map_err(|error| Error::Invalid(format!("no working directory: {error}")))?;
     let mut folders: Vec<_> =
         files.iter().filter_map(|file| Some(working_folder.join(file).parent()?.into())).collect();
@@ -98,12 +103,13 @@ fn access(files: &[String], launch: &Launch) -> Result<Access> {
         let exists = || folders.iter().chain([&working_folder]).any(|base: &PathBuf| base.join(text.trim()).exists());
         !text.is_empty() && text.len() <= MAX_PATH_BYTES && (text.contains("://") || exists())
     };
-    let named = texts.filter_map(Value::as_str).filter(is_place).map(String::from).collect();
+    let named =
+        texts.filter(|_| launch.fence.is_none()).filter_map(Value::as_str).filter(is_place).map(String::from).collect();
 
     let now = jiff::Timestamp::now();
     let stem = files.first().and_then(|file| Path::new(file).file_stem()).unwrap_or_default().to_string_lossy();
     let name =
         format!("{:05}-{}", now.as_second().rem_euclid(86_400), stem.chars().take(NAME_CHARS).collect::<String>());
     let folder_prefix = working_folder.join(&launch.outputs).join(now.strftime("%y%m%d").to_string()).join(name);
-    Ok(Access { working_folder, folders, named, folder_prefix, transcript: None })
+    Ok(Access { working_folder, folders, named, folder_prefix, transcript: None, fence: launch.fence.clone() })
 }

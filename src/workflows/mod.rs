@@ -21,15 +21,18 @@
 //! ```
 
 pub(crate) mod hosting;
+pub mod project;
 pub(crate) mod servers;
 mod stages;
 mod transcript;
 
 use std::path::{Path, PathBuf};
 
+pub use hosting::access_of;
 pub use planscript_workflows::*;
 pub use stages::Visit;
 
+use crate::tools::Fence;
 use crate::{Error, Inputs, Result, Runtime};
 
 /// What a run of a workflow or of a script with files is started with.
@@ -42,11 +45,13 @@ pub struct Launch {
     pub outputs: PathBuf,
     /// The seed of `Math.random`. Random if there is none.
     pub seed: Option<[u64; 2]>,
+    /// For inputs and answers from someone who may not read this machine's files. Its folder is the working directory.
+    pub fence: Option<Fence>,
 }
 
 impl Default for Launch {
     fn default() -> Self {
-        Self { inputs: Inputs::default(), model: None, outputs: "outputs".into(), seed: None }
+        Self { inputs: Inputs::default(), model: None, outputs: "outputs".into(), seed: None, fence: None }
     }
 }
 

@@ -28,7 +28,7 @@ pub use catalog::{Catalog, Lookup, alias};
 pub use context::{CallContext, Observer, Progress};
 pub use date::Date;
 pub use declare::Declarations;
-pub use files::{Access, file_tools};
+pub use files::{Access, Fence, file_tools};
 pub use function::{IntoOutcome, ToolFn, tool_fn};
 pub use llm::llm_tools;
 pub use retrieval::retrieval_tools;

@@ -1,23 +1,24 @@
 //! A workflow's steps and the ways between them, drawn as Graphviz DOT or Mermaid.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// The steps of a workflow. The first two nodes are its start and its end.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Graph {
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
 }
 
 /// A step, state or agent.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Node {
     pub label: String,
     pub shape: Shape,
 }
 
 /// What a [`Node`] does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Shape {
     Terminal,
@@ -29,7 +30,7 @@ pub enum Shape {
 }
 
 /// A way between two nodes, which it names by index.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Edge {
     pub from: usize,
     pub to: usize,

@@ -30,6 +30,7 @@ mod yaml;
 
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use cascada::{CascadaOptions, Function, Language, compile_function};
@@ -49,7 +50,7 @@ pub const MAX_TOTAL_BYTES: usize = 16 << 20;
 pub const MAX_DEPTH: usize = 64;
 
 /// A workflow language.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Format {

@@ -1,5 +1,6 @@
 //! A compiled workflow, and what it tells its host.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -59,7 +60,7 @@ impl Workflow {
 }
 
 /// A value that a run can be given.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Input {
     pub name: String,
     #[serde(flatten)]
@@ -71,7 +72,7 @@ pub struct Input {
 }
 
 /// What an [`Input`] holds.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "lowercase", rename_all_fields = "camelCase")]
 pub enum InputKind {
     Text {
@@ -92,8 +93,20 @@ pub enum InputKind {
     },
 }
 
+impl InputKind {
+    /// The JSON Schema of its values.
+    pub fn schema(&self) -> Value {
+        match self {
+            Self::Text { .. } | Self::File { .. } => json!({ "type": "string" }),
+            Self::Select { options } => json!({ "enum": options.iter().map(|it| &it.value).collect::<Vec<_>>() }),
+            Self::Array => json!({ "type": "array", "items": { "type": "string" } }),
+            Self::Json { schema } => schema.clone(),
+        }
+    }
+}
+
 /// One option of a selection.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Choice {
     /// What the user is shown.
     pub name: String,
@@ -101,7 +114,7 @@ pub struct Choice {
 }
 
 /// How a file is given to a model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum FileType {
     Text,

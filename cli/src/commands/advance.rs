@@ -88,8 +88,13 @@ pub async fn drive(context: &mut Context, mut agent: Agent) -> Result<Exit> {
 }
 
 async fn decide(context: &mut Context, args: &Decide, verdict: Verdict) -> Result<Exit> {
-    let decision =
-        Decision { verdict, call: args.call, by: who(args.advance.by.as_ref()), reason: args.reason.clone() };
+    let decision = Decision {
+        verdict,
+        call: args.call,
+        by: who(args.advance.by.as_ref()),
+        reason: args.reason.clone(),
+        seen: None,
+    };
     let (runtime, options) = prepare(context, &args.run, &args.advance).await?;
     let run = runtime.engine().decide_and_advance(&args.run, &decision, &options).await?;
     go_on(context, &runtime, run, options).await

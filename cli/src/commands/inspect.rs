@@ -2,10 +2,9 @@
 
 use anyhow::Result;
 use jiff::Timestamp;
-use planscript::engine::{Decided, Filter, Step, StepState};
+use planscript::engine::{Decided, Filter, ShownVariable, Step, StepState};
 use planscript::{Run, Variable};
 use serde::Serialize;
-use serde_json::value::RawValue;
 
 use crate::Exit;
 use crate::args::{Named, Runs, Show};
@@ -46,23 +45,14 @@ pub async fn show(context: &mut Context, args: &Show) -> Result<Exit> {
         #[serde(flatten)]
         run: &'a Run,
         #[serde(skip_serializing_if = "Option::is_none")]
-        variables: Option<Vec<Shown<'a>>>,
-    }
-    #[derive(Serialize)]
-    struct Shown<'a> {
-        name: &'a str,
-        value: Option<&'a RawValue>,
-        preview: &'a str,
-        shape: &'a str,
-    }
-    fn shown(Variable { name, json, preview, shape }: &Variable) -> Shown<'_> {
-        Shown { name, value: json.as_deref().and_then(|json| serde_json::from_str(json).ok()), preview, shape }
+        variables: Option<Vec<ShownVariable>>,
     }
 
     let engine = context.engine(Database::Existing).await?;
     let run = engine.show(&args.run).await?;
     let variables = if args.variables { engine.variables(&args.run).await? } else { Vec::new() };
-    let document = Document { run: &run, variables: args.variables.then(|| variables.iter().map(shown).collect()) };
+    let document =
+        Document { run: &run, variables: args.variables.then(|| variables.iter().map(Into::into).collect()) };
     context.screen.result(&document, || describe(context, &run, &variables));
     Ok(Exit::Done)
 }

@@ -4,5 +4,6 @@ pub mod advance;
 pub mod inspect;
 pub mod manage;
 pub mod offer;
+pub mod serve;
 pub mod start;
 pub mod worker;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use planscript::workflows::Format;
+use planscript::workflows::project::{name, named};
 use planscript::{Config, Error, Inputs};
 use serde_json::json;
 
@@ -13,8 +14,6 @@ use crate::Exit;
 use crate::context::{Context, Database};
 use crate::terminal::text::{brief, shell_word};
 use crate::terminal::{Style, Text};
-
-const FOLDERS: [&str; 2] = ["flows", "workflows"];
 
 pub fn init(context: &Context, args: &Init) -> Result<Exit> {
     let (extension, workflow) = template(args.template);
@@ -25,7 +24,7 @@ pub fn init(context: &Context, args: &Init) -> Result<Exit> {
         ("flows/hello-world.test.yaml", &scenarios),
         (Config::FILE, include_str!("templates/planscript.toml")),
         (".env", "# OPENAI_API_KEY=\n# ANTHROPIC_API_KEY=\n# GOOGLE_API_KEY=\n"),
-        (".gitignore", ".env\noutputs/\nplanscript.db*\n"),
+        (".gitignore", ".env\noutputs/\nplanscript.db*\n.planscript-tokens\n"),
     ];
     let (mut created, mut kept, mut text) = (Vec::new(), Vec::new(), Text::default());
     for (name, contents) in files {
@@ -98,29 +97,14 @@ pub fn find(given: &Path) -> Result<Option<PathBuf>> {
     if given == "-" || given.is_file() {
         return Ok(None);
     }
-    let found: Vec<_> = workflows()?.into_iter().filter(|file| name(file) == given.to_string_lossy()).collect();
-    match &found[..] {
-        [] if given.extension().is_some() => Ok(None),
-        [] => bail!("there is no file {0}, and no workflow named {0} in flows/ or workflows/", given.display()),
-        [file] => Ok(Some(file.clone())),
-        [one, other, ..] => bail!("both {} and {} have that name; give the path", one.display(), other.display()),
-    }
-}
-
-fn name(file: &Path) -> String {
-    file.file_stem().unwrap_or_default().to_string_lossy().into()
-}
-
-/// The files that may be workflows, in order.
-fn workflows() -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for folder in FOLDERS.into_iter().filter(|folder| Path::new(folder).is_dir()) {
-        for entry in std::fs::read_dir(folder).with_context(|| format!("cannot read {folder}"))? {
-            files.push(entry?.path());
+    match named(&workflows()?, &given.to_string_lossy())? {
+        None if given.extension().is_none() => {
+            bail!("there is no file {0}, and no workflow named {0} in flows/ or workflows/", given.display())
         }
+        found => Ok(found.cloned()),
     }
-    let is_other = |name: String| name.starts_with('.') || name.ends_with(".test") || name == "readme";
-    files.retain(|file| Format::of(file).is_some() && file.is_file() && !is_other(name(file).to_lowercase()));
-    files.sort();
-    Ok(files)
+}
+
+fn workflows() -> Result<Vec<PathBuf>> {
+    Ok(planscript::workflows::project::list(Path::new("."))?)
 }

@@ -21,7 +21,7 @@ pub fn launch(context: &mut Context, args: &RunFile) -> Result<Launch> {
     if let Some(model) = &args.setup.model {
         context.config.models().get(model)?;
     }
-    Ok(Launch { inputs, model: args.setup.model.clone(), outputs: args.outputs.clone(), seed: None })
+    Ok(Launch { inputs, model: args.setup.model.clone(), outputs: args.outputs.clone(), ..Launch::default() })
 }
 
 pub async fn run(context: &mut Context, args: &RunFile, file: &Path) -> Result<Exit> {

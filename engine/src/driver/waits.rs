@@ -178,7 +178,7 @@ impl Driver<'_> {
         if self.serial(id) != Some(serial) {
             return Ok(());
         }
-        match decision.call(id).entries(&self.record, &self.tools, 0) {
+        match decision.call(id).entries(&self.record, &self.tools, &self.engine.policy, 0) {
             Ok(entries) => entries.into_iter().try_for_each(|entry| self.receive(entry)),
             Err(Error::Invalid(problem)) => {
                 self.to_ask.push_front((id, Some(problem)));

@@ -1,10 +1,11 @@
 //! Every call of a run, with what became of it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::Timestamp;
 use planscript_interpreter::{CallId, Position, Rejection};
 use planscript_models::Usage;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::document::{as_text, parts, timestamp};
@@ -13,7 +14,7 @@ use crate::record::stages::Stages;
 use crate::{Engine, Json, Place, Plan, Result, WaitKind, is_default};
 
 /// A run's history.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Trace {
     /// In the order in which the script made them.
@@ -22,11 +23,12 @@ pub struct Trace {
 }
 
 /// A call or a timer.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Step {
     #[serde(with = "as_text")]
+    #[schemars(with = "String")]
     pub id: CallId,
     /// `None` for a timer.
     pub tool: Option<String>,
@@ -44,9 +46,15 @@ pub struct Step {
     #[serde(skip_serializing_if = "is_default")]
     pub waits_for: Option<WaitKind>,
     pub result: Json,
+    #[schemars(schema_with = "crate::shapes::maybe_rejection")]
     pub error: Option<Rejection>,
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub made_at: Timestamp,
+    /// When the tool began the work that gave its result. For an early read that is before the script made it.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub started_at: Option<Timestamp>,
     /// When the script was given its result.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub ended_at: Option<Timestamp>,
     /// How long the tool worked on it.
     pub millis: u64,
@@ -54,11 +62,12 @@ pub struct Step {
     pub early: bool,
     pub decisions: Vec<Decided>,
     #[serde(skip_serializing_if = "is_default")]
+    #[schemars(schema_with = "crate::shapes::usage")]
     pub usage: Usage,
 }
 
 /// How far a step got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum StepState {
     /// It is queued, or is a read in flight.
@@ -73,7 +82,7 @@ pub enum StepState {
 }
 
 /// A decision on a step.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Decided {
     /// `approved`, `denied` or `answered`.
@@ -84,11 +93,12 @@ pub struct Decided {
     pub args: Option<Json>,
     pub by: Option<String>,
     pub reason: Option<String>,
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub at: Timestamp,
 }
 
 /// A read that was started early, and that the script never came to.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct UnusedRead {
     pub tool: String,
@@ -102,21 +112,19 @@ impl Engine {
         let mut tracer = Tracer::default();
         let mut pages = self.load(id).await?.pages(0);
         while let Some(page) = pages.next().await? {
-            page.lines.into_iter().for_each(|(at, entry)| _ = tracer.read(timestamp(at), entry));
-        }
-        for (ticket, usage) in tracer.spent {
-            let id = tracer.early.get(&ticket).unwrap_or(&ticket);
-            tracer.steps.entry(*id).and_modify(|step| step.usage += usage);
+            page.lines.into_iter().for_each(|(at, entry)| _ = tracer.read(at, entry));
         }
         Ok(Trace { steps: tracer.steps.into_values().collect(), unused_reads: tracer.unused })
     }
 }
 
 #[derive(Default)]
-struct Tracer {
+pub(super) struct Tracer {
     steps: BTreeMap<CallId, Step>,
     unused: Vec<UnusedRead>,
-    spent: Vec<(u64, Usage)>,
+    changed: BTreeSet<CallId>,
+    /// By early reads that no call has used yet.
+    spent: HashMap<u64, Usage>,
     /// The call that used each early read.
     early: HashMap<u64, CallId>,
     plans: Vec<Plan>,
@@ -124,13 +132,15 @@ struct Tracer {
 }
 
 impl Tracer {
-    fn read(&mut self, at: Timestamp, entry: Entry) -> Option<()> {
+    pub fn read(&mut self, now: i64, entry: Entry) -> Option<()> {
+        let at = timestamp(now);
         match entry {
             Entry::Created(origin) => self.stages.files = origin.files,
             Entry::Plan(plan) => self.plans.push(*plan),
             Entry::Call { id, call, .. } => {
                 let step = Step::new(id, call.position, self.stages.see(&call, &self.plans), at);
                 self.steps.insert(id, Step { tool: Some(call.name.to_string()), args: Json::new(&call.args), ..step });
+                self.changed.insert(id);
             }
             Entry::Timer { id, position, .. } => {
                 self.steps.insert(id, Step::new(id, position, self.stages.locate(position, &self.plans), at));
@@ -151,14 +161,20 @@ impl Tracer {
             Entry::Dropped { id } => _ = self.enter(id, StepState::Dropped),
             Entry::Reply { id, reply, millis, early } => {
                 self.early.extend(early.map(|ticket| (ticket, id)));
+                let spent = early.and_then(|ticket| self.spent.remove(&ticket)).unwrap_or_default();
                 let step = self.enter(id, if reply.is_ok() { StepState::Done } else { StepState::Failed })?;
                 (step.ended_at, step.millis, step.early) = (Some(at), millis, early.is_some());
+                step.started_at = Some(timestamp(now.saturating_sub_unsigned(millis)));
+                step.usage += spent;
                 match reply {
                     Ok(data) => step.result = Json::new(&data.json),
                     Err(error) => step.error = Some(error),
                 }
             }
-            Entry::Spent { ticket, usage } => self.spent.push((ticket, usage)),
+            Entry::Spent { ticket, usage } => match self.steps.get_mut(self.early.get(&ticket).unwrap_or(&ticket)) {
+                Some(step) => step.usage += usage,
+                None => *self.spent.entry(ticket).or_default() += usage,
+            },
             Entry::Unused(reads) => self.unused.extend(reads.into_iter().map(|read| UnusedRead {
                 tool: read.call.name.to_string(),
                 args: Json::new(&read.call.args),
@@ -168,6 +184,7 @@ impl Tracer {
                 let is_open = |step: &&mut Step| matches!(step.state, StepState::Waiting | StepState::Sent);
                 for step in self.steps.values_mut().filter(|step| step.tool.is_some()).filter(is_open) {
                     (step.state, step.waits_for) = (StepState::Pending, None);
+                    self.changed.insert(step.id);
                 }
             }
             _ => {}
@@ -175,8 +192,20 @@ impl Tracer {
         Some(())
     }
 
+    /// The steps that have changed since the last time. Those that have ended are forgotten.
+    pub fn take_changed(&mut self) -> Vec<Step> {
+        self.unused.clear();
+        self.early.clear();
+        let take = |id| match self.steps.get(&id)? {
+            Step { state: StepState::Done | StepState::Failed | StepState::Dropped, .. } => self.steps.remove(&id),
+            open => Some(open.clone()),
+        };
+        std::mem::take(&mut self.changed).into_iter().filter_map(take).collect()
+    }
+
     fn enter(&mut self, id: CallId, state: StepState) -> Option<&mut Step> {
         let step = self.steps.get_mut(&id)?;
+        self.changed.insert(id);
         (step.state, step.waits_for) = (state, None);
         Some(step)
     }
@@ -198,6 +227,7 @@ impl Step {
             result: Json::default(),
             error: None,
             made_at,
+            started_at: None,
             ended_at: None,
             millis: 0,
             early: false,

@@ -24,6 +24,41 @@ pub struct Access {
     pub folder_prefix: PathBuf,
     /// The name of a file in that folder which only the host writes.
     pub transcript: Option<String>,
+    /// No file outside it is read, whoever names it, and answers name nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fence: Option<Fence>,
+}
+
+/// A folder without its hidden files and its private ones: all that someone from outside may name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fence {
+    folder: PathBuf,
+    private: Vec<PathBuf>,
+}
+
+impl Fence {
+    /// Around a folder, which must exist.
+    pub fn new(folder: impl AsRef<Path>) -> io::Result<Self> {
+        Ok(Self { folder: folder.as_ref().canonicalize()?, private: Vec::new() })
+    }
+
+    /// Leaves out a file, if it exists, and all whose paths begin with its own, as a database's journal does.
+    pub fn without(mut self, file: impl AsRef<Path>) -> Self {
+        self.private.extend(file.as_ref().canonicalize());
+        self
+    }
+
+    /// Its real path.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The real path of a file or folder that is inside. A relative one starts at the folder.
+    pub fn find(&self, path: &Path) -> Option<PathBuf> {
+        let real = self.folder.join(path).canonicalize().ok().filter(|real| is_visible_in(&self.folder, real))?;
+        let bytes = real.as_os_str().as_encoded_bytes();
+        (!self.private.iter().any(|private| bytes.starts_with(private.as_os_str().as_encoded_bytes()))).then_some(real)
+    }
 }
 
 impl Access {
@@ -55,12 +90,17 @@ impl Access {
             let folders = self.names(context).filter(|name| Path::new(path).starts_with(name));
             folders.filter_map(find).any(|folder| is_visible_in(&folder, real))
         };
-        match find(path) {
+        match find(path).filter(|real| real.starts_with(&own) || self.is_fenced_in(real)) {
             Some(real) if is_named || real.starts_with(&own) || is_within(&real) || in_named_folder(&real) => Ok(real),
-            None if is_named => Err(format!("there is no {path}")),
+            None if is_named && self.fence.is_none() => Err(format!("there is no {path}")),
             // The same words for both, so that what lies outside cannot be probed.
             _ => Err(format!("there is no {path} in the folders that this run may read, or it is hidden")),
         }
+    }
+
+    /// Whether no fence keeps this file out.
+    pub(crate) fn is_fenced_in(&self, path: &Path) -> bool {
+        self.fence.as_ref().is_none_or(|fence| fence.find(path).is_some())
     }
 
     /// Where to write `path`, which is relative to the run's folder or starts with it. Its folders are made.
@@ -89,7 +129,8 @@ impl Access {
     }
 
     fn names<'a>(&'a self, context: &'a CallContext) -> impl Iterator<Item = &'a str> {
-        self.named.iter().chain(context.answers()).map(|name| name.trim()).filter(|name| !name.is_empty())
+        let answers = context.answers().iter().filter(|_| self.fence.is_none());
+        self.named.iter().chain(answers).map(|name| name.trim()).filter(|name| !name.is_empty())
     }
 }
 

@@ -8,7 +8,7 @@ mod document;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use access::Access;
+pub use access::{Access, Fence};
 use attachment::{Attachment, Kind};
 use planscript_models::net;
 use schemars::JsonSchema;
@@ -77,6 +77,9 @@ async fn read(access: Arc<Access>, context: CallContext, args: Read) -> Result<A
     let kind = Kind::of(&name, args.r#as).map_err(&refuse)?;
     let downloaded = match url {
         Some(url) if access.is_named(&args.path, &context) => Some(attachment::download(url).await.map_err(&refuse)?),
+        Some(_) if access.fence.is_some() => {
+            return Err(refuse("only a URL that the workflow itself names is fetched".into()).into());
+        }
         Some(_) => return Err(refuse("only a URL from the workflow, its inputs or an answer is fetched".into()).into()),
         None => None,
     };

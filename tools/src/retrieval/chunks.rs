@@ -22,11 +22,19 @@ pub(super) struct Chunk {
 }
 
 /// The chunks of every document in a folder, whose path is real, and a warning for each file that cannot be read.
-pub(super) fn read(folder: &Path, size: usize, cache: &Path) -> Result<(Vec<Chunk>, Vec<String>), String> {
+pub(super) fn read(
+    access: &crate::Access,
+    folder: &Path,
+    size: usize,
+    cache: &Path,
+) -> Result<(Vec<Chunk>, Vec<String>), String> {
     let enters = |inner: &Path| !SKIPPED_FOLDERS.iter().any(|name| inner.ends_with(name));
     let is_document = |file: &Path| has_ending(file, &ENDINGS) && file != cache && file != "embeddings.json";
     let (mut chunks, mut warnings, mut total) = (Vec::new(), Vec::new(), 0);
     for file in walk(folder, enters).map_err(|error| error.to_string())?.into_iter().filter(|file| is_document(file)) {
+        if !access.is_fenced_in(&folder.join(&file)) {
+            continue;
+        }
         let source = portable(&file);
         match document(folder, &file) {
             Ok(text) => {

@@ -113,7 +113,7 @@ fn load(access: &Access, args: &Search, context: &CallContext) -> Result<(Vec<Ch
     let name = args.cache_file.as_deref().unwrap_or(usual);
     let file = below(&folder, Path::new(name)).filter(|file| !file.as_os_str().is_empty());
     let file = file.ok_or_else(|| format!("the cache {name:?} must be a file inside {}", args.folder))?;
-    let read = chunks::read(&folder, args.chunk_size.map_or(1000, usize::from), &file);
+    let read = chunks::read(access, &folder, args.chunk_size.map_or(1000, usize::from), &file);
     let (chunks, warnings) = read.map_err(|problem| format!("cannot search {}: {problem}", args.folder))?;
     Ok((chunks, warnings, Cache::load(folder.join(file), format)))
 }

@@ -136,6 +136,7 @@ impl Bench<'_> {
             model: self.args.model.clone().or_else(|| self.args.replay.then(|| "replay".into())),
             outputs: self.outputs.into(),
             seed: Some([1, 2]),
+            fence: None,
         };
         if Format::of(self.subject).is_none() {
             let (name, code) = files::script(self.subject)?;

@@ -1,0 +1,119 @@
+//! `serve`: the web page, the HTTP API and a worker.
+
+use std::io::{ErrorKind, Write};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, anyhow};
+use clap::Args;
+use planscript::Config;
+use planscript::tools::Fence;
+use planscript_server::{Scope, Server, Token, Uri};
+use serde_json::json;
+use tokio::net::TcpListener;
+
+use crate::context::{Context, Database};
+use crate::terminal::report;
+use crate::{Exit, files};
+
+/// Hidden, like `.env`, so that no workflow reads it.
+const TOKEN_FILE: &str = ".planscript-tokens";
+const TOKEN_VARIABLE: &str = "PLANSCRIPT_TOKENS";
+
+#[derive(Args)]
+pub struct Serve {
+    /// The address to listen on
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1")]
+    host: IpAddr,
+    /// 0 lets the system choose
+    #[arg(long, default_value = "7526")]
+    port: u16,
+    /// Where a proxy serves it, such as https://runs.example.com
+    #[arg(long, value_name = "URL", value_parser = public_url)]
+    public_url: Vec<Uri>,
+    /// Lines of NAME SCOPES SECRET [default: those in PLANSCRIPT_TOKENS, or else .planscript-tokens, which is made]
+    #[arg(long, value_name = "FILE")]
+    tokens: Option<PathBuf>,
+    /// Let requests run workflows that declare MCP servers, which starts those programs
+    #[arg(long)]
+    workflow_servers: bool,
+}
+
+pub async fn serve(context: &mut Context, args: &Serve) -> Result<Exit> {
+    let address = SocketAddr::new(args.host, args.port);
+    let listener = TcpListener::bind(address).await;
+    let listener = listener.map_err(|error| anyhow!("cannot listen on {address}: {error}; try another --port"))?;
+    let (tokens, are_own) = tokens(args)?;
+    let runtime = context.start(Database::Created).await?;
+    allow_many_connections();
+
+    let (global, database) = (&context.global, context.database());
+    let private = [&Some(database), &Some(Config::FILE.into()), &global.config, &global.mcp_config, &args.tokens];
+    let fence = private.into_iter().flatten().fold(Fence::new(".")?, Fence::without);
+    let server = Server::new(runtime).folder(fence).workflow_servers(args.workflow_servers);
+    let server = args.public_url.iter().cloned().fold(server, Server::public_url);
+
+    let mut address = listener.local_addr()?;
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    let url = args.public_url.first().map_or(format!("http://{address}/"), Uri::to_string);
+    // A browser sends no fragment, so the token gets into no request log or Referer. Supplied ones are not printed.
+    let shown = tokens.iter().find(|token| are_own && token.scopes().contains(&Scope::Approve));
+    let link = shown.map_or(url.clone(), |token| format!("{url}#token={}", token.secret()));
+    context.screen.result(&json!({ "url": url, "link": link }), || link.clone().into());
+    if !context.screen.is_quiet {
+        context.screen.note("Open that link in a browser. Ctrl-C stops.");
+    }
+    if !args.host.is_loopback() && args.public_url.iter().all(|url| url.scheme_str() != Some("https")) {
+        context.screen.note(report::warning("tokens cross the network in plain text; put a proxy with TLS in front"));
+    }
+    tokens.into_iter().fold(server, Server::token).serve(listener, context.stop.clone()).await?;
+    Ok(Exit::Done)
+}
+
+/// The tokens, and whether they are those of this folder's own file.
+fn tokens(args: &Serve) -> Result<(Vec<Token>, bool)> {
+    let own = Path::new(TOKEN_FILE);
+    let (source, text, are_own) = match (&args.tokens, std::env::var(TOKEN_VARIABLE)) {
+        (Some(path), _) => (path.display().to_string(), files::text(path)?, false),
+        (None, Ok(text)) => (TOKEN_VARIABLE.into(), text, false),
+        (None, Err(_)) => {
+            if !own.exists() {
+                make_tokens(own).with_context(|| format!("cannot write {TOKEN_FILE}"))?;
+            }
+            (TOKEN_FILE.into(), files::text(own)?, true)
+        }
+    };
+    Ok((Token::parse_list(&text).context(source)?, are_own))
+}
+
+/// The file appears whole, and only its owner can read it.
+fn make_tokens(path: &Path) -> std::io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(".")?;
+    let (scopes, [owner, agent]) = (Scope::ALL.map(Scope::as_str).join(", "), [(); 2].map(|()| Token::random_secret()));
+    write!(
+        file,
+        "# NAME SCOPES SECRET. The scopes are {scopes}, or all.\nowner all {owner}\nagent read,run {agent}\n"
+    )?;
+    file.as_file().sync_all()?;
+    match file.persist_noclobber(path) {
+        Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => Err(failure.error),
+        _ => Ok(()),
+    }
+}
+
+/// The usual soft limit of 1,024 open files is below the server's own limits.
+fn allow_many_connections() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        let limit = getrlimit(Resource::Nofile);
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
+    }
+}
+
+fn public_url(text: &str) -> Result<Uri, String> {
+    let is_site = |url: &Uri| matches!(url.scheme_str(), Some("http" | "https")) && url.path() == "/";
+    text.parse().ok().filter(is_site).ok_or("give a URL with no path, such as https://runs.example.com".into())
+}
