@@ -26,9 +26,10 @@ const sharingOneScope = (folder, others) => ({
 
 export default [
   // Test cases and fuzz inputs are odd on purpose.
-  { ignores: ["target/", "fuzz/", "**/tests/"] },
+  { ignores: ["target/", "fuzz/", "**/tests/*", "!server/tests/browser/"] },
   js.configs.recommended,
   { files: ["**/*.mjs", "**/*.cjs"], languageOptions: { globals: globals.node } },
+  { files: ["server/page/**/*.js", "server/tests/browser/*.mjs"], languageOptions: { globals: globals.browser } },
   sharingOneScope("interpreter/src", readonly(intrinsics)),
   sharingOneScope("tools/src", tools),
   sharingOneScope("workflows/src", { ...tools, ...readonly(generated) }),

@@ -21,6 +21,7 @@ mod app;
 mod folder;
 mod guard;
 mod live;
+mod page;
 mod refusal;
 mod server;
 mod token;

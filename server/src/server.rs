@@ -93,6 +93,7 @@ impl Server {
         let (app, guard) = (App::new(runtime, folder, limits, stop), Guard::new(tokens, public, limits));
         let api::Routes { open, guarded } = api::routes(&app);
         let routes = open
+            .merge(crate::page::router())
             .merge(guarded.route_layer(from_fn_with_state(guard.clone(), guard::with_token)))
             .fallback(no_route)
             .method_not_allowed_fallback(no_method)
