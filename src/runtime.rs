@@ -4,7 +4,7 @@ use std::path::Path;
 
 use planscript_interpreter::Unit;
 
-use crate::engine::{self, Engine, MemoryStore, NewRun, Plan, SqliteStore, Store};
+use crate::engine::{self, Engine, MemoryStore, NewRun, Plan, SqlStore, Store};
 use crate::planner::{self, Environment, Report};
 use crate::tools::mcp::McpServers;
 use crate::{Agent, Config, Inputs, Limits, Models, Policy, Result, Tool, ToolSet};
@@ -23,9 +23,10 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    /// Keeps runs in a SQLite file, which is created if it is missing. Any number of processes may share it.
-    pub async fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self::new(SqliteStore::open(path).await?))
+    /// Keeps runs in a SQLite file, which is created if it is missing, or with the feature `postgres` in the database
+    /// at a `postgres://` URL. Any number of processes may share either.
+    pub async fn open(path_or_url: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self::new(SqlStore::open(path_or_url).await?))
     }
 
     /// Keeps runs until the last clone is dropped.

@@ -34,8 +34,8 @@ pub struct Engine {
 impl Engine {
     /// An engine with no tools.
     pub fn new(store: impl Store) -> Self {
-        let (toolbox, policy, settings, hub) = Default::default();
-        Self { store: Arc::new(store), toolbox, policy, settings, hub }
+        let (store, (toolbox, policy, settings)) = (Arc::new(store), Default::default());
+        Self { hub: Arc::new(Hub::new(store.clone())), store, toolbox, policy, settings }
     }
 
     /// Replaces the tools.
@@ -65,7 +65,8 @@ impl Engine {
         &self.toolbox.tools
     }
 
-    /// The events of every run that this engine or a clone advances. A receiver that lags is told how many it missed.
+    /// The events of every run that this engine or a clone advances. On PostgreSQL also those of other processes, from
+    /// at most a second later on. A receiver that lags is told how many it missed.
     pub fn subscribe(&self) -> broadcast::Receiver<Event> {
         self.hub.subscribe()
     }
@@ -157,6 +158,22 @@ impl Engine {
         heads.truncate(limit);
         let next = heads.last().filter(|_| has_more).map(|head| head.key);
         Ok(Page { runs: heads.into_iter().map(Summary::from).collect(), next })
+    }
+
+    /// How many runs have each status, in the order of [`Status::ALL`].
+    pub async fn counts(&self) -> Result<Vec<(Status, u64)>> {
+        let counts: std::collections::HashMap<_, _> = self.store.counts().await?.into_iter().collect();
+        Ok(Status::ALL.map(|status| (status, counts.get(&status).copied().unwrap_or(0))).into())
+    }
+
+    /// How many calls wait for a person, in all runs: for approval, for input, or in doubt.
+    pub async fn asks(&self) -> Result<u64> {
+        Ok(self.store.asks().await?)
+    }
+
+    /// Checks that the database answers now.
+    pub async fn ping(&self) -> Result<()> {
+        Ok(self.store.ping().await?)
     }
 
     /// A run's top-level variables, also after it has ended. It needs no tools.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use planscript_interpreter::{CallId, Rejection};
 use planscript_models::Usage;
-use planscript_storage::{RunKey, Store};
+use planscript_storage::{Cluster, RunKey, Store};
 use planscript_tools::{Observer, Progress, Stage, StageEnd};
 use serde::Serialize;
 use serde_json::Value;
@@ -15,6 +15,7 @@ use tokio::sync::{Notify, broadcast};
 
 use crate::document::as_text;
 use crate::options::Listener;
+use crate::relay::{self, Relay};
 use crate::{Json, Plan, Result, Run, RunError, Status, Waiting};
 
 /// How long another process's message can lie unseen.
@@ -114,8 +115,9 @@ impl EventKind {
 }
 
 /// What the runs of one engine share.
-#[derive(Default)]
 pub(crate) struct Hub {
+    store: Arc<dyn Store>,
+    relay: Relay,
     subscribers: OnceLock<broadcast::Sender<Event>>,
     /// Rung when a run that is being advanced here has mail.
     pub bells: Mutex<HashMap<RunKey, Arc<Notify>>>,
@@ -125,8 +127,36 @@ pub(crate) struct Hub {
 }
 
 impl Hub {
+    pub fn new(store: Arc<dyn Store>) -> Self {
+        let (relay, subscribers, bells, last_look, work) = Default::default();
+        Self { store, relay, subscribers, bells, last_look, work }
+    }
+
     pub fn subscribe(&self) -> broadcast::Receiver<Event> {
-        self.subscribers.get_or_init(|| broadcast::Sender::new(BACKLOG)).subscribe()
+        let subscribers = self.subscribers.get_or_init(|| broadcast::Sender::new(BACKLOG));
+        let receiver = subscribers.subscribe();
+        if let Some(cluster) = self.store.cluster() {
+            self.relay.start(cluster, subscribers);
+        }
+        receiver
+    }
+
+    /// The way to other processes, if one of them listens.
+    fn audience(&self) -> Option<&dyn Cluster> {
+        self.store.cluster().filter(|cluster| cluster.is_heard())
+    }
+
+    fn is_heard(&self) -> bool {
+        self.subscribers.get().is_some_and(|sender| sender.receiver_count() > 0) || self.audience().is_some()
+    }
+
+    fn send(&self, event: Event) {
+        if let Some(cluster) = self.audience() {
+            relay::publish(cluster, &event);
+        }
+        if let Some(subscribers) = self.subscribers.get() {
+            let _ = subscribers.send(event);
+        }
     }
 
     pub fn ring(&self, run: RunKey) {
@@ -169,9 +199,7 @@ impl Reporter {
         if let Some(listen) = &self.listener {
             listen(&event);
         }
-        if let Some(subscribers) = self.hub.subscribers.get() {
-            let _ = subscribers.send(event);
-        }
+        self.hub.send(event);
     }
 }
 
@@ -186,6 +214,6 @@ impl Observer for Reporter {
     }
 
     fn wants_stream(&self) -> bool {
-        self.listener.is_some() || self.hub.subscribers.get().is_some_and(|sender| sender.receiver_count() > 0)
+        self.listener.is_some() || self.hub.is_heard()
     }
 }

@@ -12,9 +12,11 @@ mod engine;
 mod error;
 mod event;
 mod history;
+mod notice;
 mod options;
 mod policy;
 mod record;
+mod relay;
 mod replayer;
 mod script;
 pub mod shapes;
@@ -27,21 +29,17 @@ pub use engine::{Engine, check_run_id, new_run_id};
 pub use error::{Error, Result};
 pub use event::{Event, EventKind};
 pub use history::{Cursor, Decided, Difference, Follower, Fork, Replay, Step, StepState, Trace, UnusedRead, Update};
+pub use notice::Notice;
 pub use options::{NewRun, Options, Plan, Prompt, Retry, Settings};
 pub use planscript_interpreter::{CallId, Data, Limits, Rejection, Variable};
-pub use planscript_storage::{Filter, MemoryStore, SqliteStore, Status, Store};
+use planscript_storage::now;
+pub use planscript_storage::{Filter, Location, MemoryStore, SqlStore, SqliteStore, Status, Store};
 pub use planscript_syntax::{Place, SourceMap};
 pub use policy::{Action, Condition, Policy, Rule};
 /// Asks whatever was given a clone of it to stop cleanly.
 pub use tokio_util::sync::CancellationToken as StopToken;
 pub use toolbox::{Change, ToolChange};
 pub use worker::Worker;
-
-/// Milliseconds since 1970.
-fn now() -> i64 {
-    let since = std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH);
-    since.map_or(0, |time| time.as_millis() as i64)
-}
 
 fn millis(duration: std::time::Duration) -> i64 {
     duration.as_millis().try_into().unwrap_or(i64::MAX)

@@ -1,10 +1,12 @@
 //! Advances every run that is due or whose process died.
 
 use std::collections::{HashMap, HashSet};
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use planscript_storage::{Head, RunKey};
+use futures::FutureExt;
+use planscript_storage::{Attendance, Crew, Head, RunKey};
 use tokio::task::JoinSet;
 
 use crate::{Engine, Error, Options, Result, Run};
@@ -46,7 +48,8 @@ impl Worker {
         Self { concurrency: runs.max(1), ..self }
     }
 
-    /// How often it looks for runs. Those that its own engine makes due are taken at once.
+    /// How often it looks for runs. Those that its own engine makes due are taken at once, and on PostgreSQL those
+    /// that any process does.
     pub fn poll_every(self, interval: Duration) -> Self {
         Self { interval, ..self }
     }
@@ -58,6 +61,32 @@ impl Worker {
 
     /// Works until it is stopped, then lets its runs stop cleanly. It outlasts a store that fails for a while.
     pub async fn run(&self) {
+        match self.engine.store.cluster() {
+            Some(cluster) => cluster.work(self.crew()).await,
+            None => self.poll().await,
+        }
+    }
+
+    /// This worker, for a store with a job queue.
+    fn crew(&self) -> Crew {
+        let (worker, options) = (Arc::new(self.clone()), self.options.clone());
+        let attend = Arc::new(move |id: String| {
+            let worker = worker.clone();
+            async move {
+                // A job that comes as the worker stops is left to the others.
+                if worker.options.is_stopped() {
+                    return Attendance::Postponed;
+                }
+                let outcome = AssertUnwindSafe(attend(&worker.engine, &id, &worker.options)).catch_unwind().await;
+                worker.judge(&id, &outcome.unwrap_or_else(|_| Err(Error::Internal("advancing it panicked".into()))))
+            }
+            .boxed()
+        });
+        let stopped = async move { options.stopped().await }.boxed();
+        Crew { concurrency: self.concurrency, interval: self.interval, attend, stopped }
+    }
+
+    async fn poll(&self) {
         let mut shift = Shift::default();
         while !self.options.is_stopped() {
             let is_full = self.take_due(&mut shift).await.unwrap_or_else(|error| {
@@ -131,16 +160,27 @@ impl Worker {
             return;
         };
         shift.busy.remove(&head.key);
-        match &outcome {
-            Ok(_) => shift.advanced += 1,
-            Err(Error::Busy(_) | Error::UnknownRun(_)) => return,
-            Err(error) => {
-                tracing::warn!(run = head.id, %error, "cannot advance a run");
-                shift.cooling.insert(head.key, Instant::now());
-            }
+        match self.judge(&head.id, &outcome) {
+            Attendance::Advanced => shift.advanced += 1,
+            _ if outcome.as_ref().is_err_and(is_lost_race) => {}
+            _ => _ = shift.cooling.insert(head.key, Instant::now()),
+        }
+    }
+
+    /// Reports an outcome, and says what it means for the run.
+    fn judge(&self, id: &str, outcome: &Result<Run>) -> Attendance {
+        match outcome {
+            Err(error) if is_lost_race(error) => return Attendance::Postponed,
+            Err(error) => tracing::warn!(run = id, %error, "cannot advance a run"),
+            Ok(_) => {}
         }
         if let Some(report) = &self.report {
-            report(&head.id, &outcome);
+            report(id, outcome);
+        }
+        match outcome {
+            Ok(_) => Attendance::Advanced,
+            Err(Error::Store(_)) => Attendance::Postponed,
+            Err(_) => Attendance::Refused,
         }
     }
 
@@ -158,4 +198,8 @@ async fn attend(engine: &Engine, id: &str, options: &Options) -> Result<Run> {
     record.must_claim().await?;
     record.take_in(accepted).await?;
     engine.proceed(record, tools, options).await
+}
+
+fn is_lost_race(error: &Error) -> bool {
+    matches!(error, Error::Busy(_) | Error::UnknownRun(_))
 }

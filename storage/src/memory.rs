@@ -5,7 +5,10 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use crate::{Batch, Catalog, Commit, Filter, Head, Lease, Mail, NewRecord, Pending, Result, RunKey, Store, StoreError};
+use crate::{
+    Batch, Catalog, Commit, Filter, Head, Lease, Mail, NewRecord, Notice, Pending, Result, RunKey, Status, Store,
+    StoreError,
+};
 
 /// Keeps runs in memory, until they are deleted or pruned. Clones share them.
 #[derive(Clone, Default)]
@@ -19,6 +22,9 @@ struct Tables {
     /// Runs that may have messages.
     mailed: BTreeSet<RunKey>,
     last_key: i64,
+    /// When each is due and how often it was taken, by run and length of journal.
+    notices: BTreeMap<(RunKey, u64), (i64, u32)>,
+    notices_until: i64,
 }
 
 struct Record {
@@ -47,6 +53,8 @@ impl Record {
         let holds = |field: &str, text: &str| field.to_ascii_lowercase().contains(&text.to_ascii_lowercase());
         filter.status.is_none_or(|status| status == standing.status)
             && filter.since.is_none_or(|since| *created_at >= since)
+            && filter.changed_since.is_none_or(|since| standing.updated_at >= since)
+            && (!filter.asking || standing.asks > 0)
             && filter.text.as_ref().is_none_or(|text| holds(id, text) || holds(title, text))
     }
 }
@@ -65,6 +73,7 @@ impl Tables {
     fn remove(&mut self, run: RunKey) {
         if let Some(record) = self.runs.remove(&run) {
             self.keys.remove(&record.head.id);
+            self.notices.extract_if((run, 0)..=(run, u64::MAX), |_, _| true).for_each(drop);
         }
     }
 }
@@ -117,6 +126,8 @@ impl Store for MemoryStore {
             if commit.batch.as_ref().is_some_and(|batch| batch.number != record.journal.len() as u64) {
                 return Err(StoreError::Fenced);
             }
+            let news =
+                commit.batch.as_ref().filter(|_| commit.is_news).map(|batch| (commit.lease.run, batch.number + 1));
             record.journal.extend(commit.batch);
             record.snapshots.extend(commit.snapshots);
             record.inbox.retain(|mail| !commit.taken.contains(&mail.key));
@@ -129,6 +140,8 @@ impl Store for MemoryStore {
             if commit.release {
                 record.owner = Weak::new();
             }
+            let now = crate::now();
+            tables.notices.extend(news.filter(|_| now < tables.notices_until).map(|key| (key, (now, 0))));
             Ok(())
         })
     }
@@ -184,8 +197,10 @@ impl Store for MemoryStore {
         })
     }
 
-    fn logs(&self, run: RunKey) -> Pending<'_, Vec<Vec<u8>>> {
-        self.read(run, |record| record.journal.iter().filter_map(|batch| batch.logs.clone()).collect())
+    fn logs(&self, run: RunKey, batches: u64) -> Pending<'_, Vec<Vec<u8>>> {
+        self.read(run, move |record| {
+            record.journal.iter().take(batches as usize).filter_map(|batch| batch.logs.clone()).collect()
+        })
     }
 
     fn snapshot(&self, run: RunKey, kind: &'static str) -> Pending<'_, Option<Vec<u8>>> {
@@ -216,6 +231,55 @@ impl Store for MemoryStore {
             tables.mailed.retain(|run| tables.runs.get(run).is_some_and(|record| !record.inbox.is_empty()));
             Ok(tables.mailed.iter().copied().collect())
         })
+    }
+
+    fn counts(&self) -> Pending<'_, Vec<(Status, u64)>> {
+        self.with(|tables| {
+            let mut counts = HashMap::new();
+            tables.runs.values().for_each(|record| *counts.entry(record.head.standing.status).or_default() += 1);
+            Ok(counts.into_iter().collect())
+        })
+    }
+
+    fn asks(&self) -> Pending<'_, u64> {
+        self.with(|tables| Ok(tables.runs.values().map(|record| u64::from(record.head.standing.asks)).sum()))
+    }
+
+    fn want_notices(&self, until: i64) -> Pending<'_, ()> {
+        self.with(move |tables| {
+            if std::mem::replace(&mut tables.notices_until, until).min(until) <= crate::now() {
+                tables.notices.clear();
+            }
+            Ok(())
+        })
+    }
+
+    fn take_notices(&self, now: i64, again: i64, limit: u32) -> Pending<'_, Vec<Notice>> {
+        self.with(move |tables| {
+            let mut due: Vec<_> = tables.notices.iter_mut().filter(|(_, (at, _))| *at <= now).collect();
+            due.sort_by_key(|(_, (at, _))| *at);
+            let taken = due.into_iter().take(limit as usize).filter_map(|(&(run, batches), (at, attempts))| {
+                (*at, *attempts) = (again, *attempts + 1);
+                Some(Notice { run, batches, id: tables.runs.get(&run)?.head.id.clone(), attempts: *attempts })
+            });
+            Ok(taken.collect())
+        })
+    }
+
+    fn settle_notice<'a>(&'a self, notice: &'a Notice, again: Option<i64>) -> Pending<'a, ()> {
+        self.with(move |tables| {
+            let key = (notice.run, notice.batches);
+            match (again, tables.notices.get_mut(&key)) {
+                (Some(again), Some((at, attempts))) if *attempts == notice.attempts => *at = again,
+                (Some(_), _) => {}
+                (None, _) => _ = tables.notices.remove(&key),
+            }
+            Ok(())
+        })
+    }
+
+    fn ping(&self) -> Pending<'_, ()> {
+        self.with(|_| Ok(()))
     }
 
     fn close(&self) -> Pending<'_, ()> {

@@ -72,6 +72,8 @@ pub struct Standing {
     /// When a worker should advance the run.
     pub wake_at: Option<i64>,
     pub updated_at: i64,
+    /// How many of its calls wait for a person.
+    pub asks: u32,
 }
 
 /// What is known of a run without reading its journal.
@@ -130,6 +132,8 @@ pub struct Commit {
     /// The keys of the messages that were dealt with.
     pub taken: Vec<i64>,
     pub standing: Option<Standing>,
+    /// Its batch leaves the run waiting or ended, which is worth a [`Notice`].
+    pub is_news: bool,
     /// Gives up the run.
     pub release: bool,
 }
@@ -137,7 +141,8 @@ pub struct Commit {
 impl Commit {
     /// A commit that changes nothing yet.
     pub fn new(lease: Lease) -> Self {
-        Self { lease, batch: None, snapshots: Vec::new(), taken: Vec::new(), standing: None, release: false }
+        let (snapshots, taken) = Default::default();
+        Self { lease, batch: None, snapshots, taken, standing: None, is_news: false, release: false }
     }
 }
 
@@ -148,6 +153,18 @@ pub struct Mail {
     pub body: Vec<u8>,
 }
 
+/// A commit that someone has yet to be told of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Notice {
+    pub run: RunKey,
+    /// The length of the run's journal after that commit.
+    pub batches: u64,
+    /// The run's id.
+    pub id: String,
+    /// How often it has been taken, this time included.
+    pub attempts: u32,
+}
+
 /// Which runs to list.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Filter {
@@ -156,6 +173,10 @@ pub struct Filter {
     pub text: Option<String>,
     /// The earliest time of creation.
     pub since: Option<i64>,
+    /// The earliest time of the last change of its [`Standing`].
+    pub changed_since: Option<i64>,
+    /// Only runs with a call that waits for a person.
+    pub asking: bool,
     /// Only runs older than this one: the cursor for the next page.
     pub before: Option<RunKey>,
     pub limit: u32,
@@ -163,6 +184,6 @@ pub struct Filter {
 
 impl Default for Filter {
     fn default() -> Self {
-        Self { status: None, text: None, since: None, before: None, limit: 50 }
+        Self { status: None, text: None, since: None, changed_since: None, asking: false, before: None, limit: 50 }
     }
 }

@@ -189,7 +189,17 @@ impl Ledger {
             Status::Waiting => self.open.values().filter_map(|open| open.wait()?.deadline()).min(),
             _ => None,
         };
-        Standing { status, wake_at, updated_at: self.clock }
+        Standing { status, wake_at, updated_at: self.clock, asks: self.asks() }
+    }
+
+    /// How many calls wait for a person.
+    pub fn asks(&self) -> u32 {
+        let is_ask = |wait: &&Wait| matches!(wait, Wait::Approval { .. } | Wait::Input(_) | Wait::Doubt { .. });
+        if self.status().is_finished() {
+            0
+        } else {
+            self.open.values().filter_map(Open::wait).filter(is_ask).count() as u32
+        }
     }
 
     /// When the oldest event of this name came, if one is left.

@@ -8,7 +8,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use planscript_interpreter::Reply;
-use planscript_storage::{Batch, Catalog, Commit, Head, Lease, NewRecord, Store};
+use planscript_storage::{Batch, Catalog, Commit, Head, Lease, NewRecord, Standing, Status, Store};
 
 use self::journal::{Entry, Line, Wait};
 use self::ledger::Ledger;
@@ -36,6 +36,10 @@ pub(crate) struct Record {
     taken: Vec<i64>,
     /// Bytes of journal since the ledger's snapshot.
     tail: usize,
+    /// The status has changed since the last commit, though perhaps back again.
+    has_moved: bool,
+    /// A call may have begun or ceased to wait since then.
+    has_new_waits: bool,
     lease: Option<Lease>,
 }
 
@@ -78,9 +82,38 @@ impl Record {
         Ok(record)
     }
 
+    /// Reads a run as it was when it had this many batches.
+    pub async fn load_past(store: Arc<dyn Store>, id: &str, batches: u64) -> Result<Self> {
+        let present = Self::load(store, id).await?;
+        if present.batches <= batches {
+            return Ok(present);
+        }
+        let mut past = Self::empty(present.store, present.head);
+        let mut pages = Pages { end: batches, ..past.pages(0) };
+        while let Some(page) = pages.next().await? {
+            page.lines.into_iter().for_each(|(at, entry)| _ = past.ledger.apply(at, entry));
+        }
+        past.batches = batches;
+        past.read_logs().await?;
+        Ok(past)
+    }
+
     fn empty(store: Arc<dyn Store>, head: Head) -> Self {
         let (ledger, logs, pending, taken) = Default::default();
-        Self { store, head, ledger, logs, batches: 0, stored_logs: 0, pending, taken, tail: 0, lease: None }
+        Self {
+            store,
+            head,
+            ledger,
+            logs,
+            batches: 0,
+            stored_logs: 0,
+            pending,
+            taken,
+            tail: 0,
+            has_moved: false,
+            has_new_waits: false,
+            lease: None,
+        }
     }
 
     /// Reads what others have committed meanwhile.
@@ -102,7 +135,7 @@ impl Record {
 
     async fn read_logs(&mut self) -> Result<()> {
         self.logs.clear();
-        for bytes in self.store.logs(self.head.key).await? {
+        for bytes in self.store.logs(self.head.key, self.batches).await? {
             let lines: Vec<String> = serde_json::from_slice(&bytes).map_err(|error| self.damaged(error))?;
             self.logs.extend(lines);
         }
@@ -112,7 +145,7 @@ impl Record {
 
     /// The stored entries from the batch `from` on.
     pub fn pages(&self, from: u64) -> Pages {
-        Pages { store: self.store.clone(), head: self.head.clone(), from, done: false }
+        Pages { store: self.store.clone(), head: self.head.clone(), from, end: u64::MAX, done: false }
     }
 
     /// All stored entries from the batch `from` on.
@@ -156,7 +189,15 @@ impl Record {
 
     pub fn append_at(&mut self, at: i64, entry: Entry) -> Result<Option<Reply>> {
         journal::write(&mut self.pending, at, &entry)?;
-        Ok(self.ledger.apply(at, entry))
+        self.has_new_waits |= match &entry {
+            Entry::Wait { .. } => true,
+            Entry::Decided(_) | Entry::Dropped { .. } | Entry::Reply { .. } => self.head.standing.asks > 0,
+            _ => false,
+        };
+        let before = self.ledger.status();
+        let reply = self.ledger.apply(at, entry);
+        self.has_moved |= self.ledger.status() != before;
+        Ok(reply)
     }
 
     /// For a new owner: appends what is in the inbox and then `entries`, leaving out those that come too late.
@@ -249,10 +290,15 @@ impl Record {
                 self.tail = 0;
             }
         }
-        if release || self.ledger.status() != self.head.standing.status {
+        let Standing { status, asks, .. } = self.head.standing;
+        // Counting goes through all open calls, which may be very many.
+        let asks_differ = std::mem::take(&mut self.has_new_waits) && self.ledger.asks() != asks;
+        if release || self.ledger.status() != status || asks_differ {
             self.head.standing = self.ledger.standing();
             commit.standing = Some(self.head.standing);
         }
+        let status = self.ledger.status();
+        commit.is_news = std::mem::take(&mut self.has_moved) && (status == Status::Waiting || status.is_finished());
         self.store.commit(commit).await?;
         self.lease = (!release).then_some(lease);
         Ok(())
@@ -269,6 +315,8 @@ pub(crate) struct Pages {
     head: Head,
     /// The next batch.
     from: u64,
+    /// The first batch that is not wanted.
+    end: u64,
     done: bool,
 }
 
@@ -282,7 +330,8 @@ impl Pages {
         if self.done {
             return Ok(None);
         }
-        let batches = self.store.journal(self.head.key, self.from, BATCHES_PER_READ).await?;
+        let limit = (self.end - self.from).min(BATCHES_PER_READ.into()) as u32;
+        let batches = self.store.journal(self.head.key, self.from, limit).await?;
         self.from += batches.len() as u64;
         self.done = batches.len() < BATCHES_PER_READ as usize;
         let bytes = batches.iter().map(Vec::len).sum();

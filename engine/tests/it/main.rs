@@ -7,6 +7,7 @@ mod control;
 mod crashes;
 mod generated;
 mod history;
+mod notices;
 mod overlap;
 mod processes;
 mod rig;

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-use planscript_storage::{Commit, Filter, Head, Lease, Mail, NewRecord, Pending, RunKey, Store, StoreError};
+use planscript_storage::{
+    Commit, Filter, Head, Lease, Mail, NewRecord, Notice, Pending, RunKey, Status, Store, StoreError,
+};
 use tokio::sync::Notify;
 
 /// What happens at a write.
@@ -95,8 +97,8 @@ impl Store for Watched {
         self.inner.due(now, after, limit)
     }
 
-    fn logs(&self, run: RunKey) -> Pending<'_, Vec<Vec<u8>>> {
-        self.inner.logs(run)
+    fn logs(&self, run: RunKey, batches: u64) -> Pending<'_, Vec<Vec<u8>>> {
+        self.inner.logs(run, batches)
     }
 
     fn snapshot(&self, run: RunKey, kind: &'static str) -> Pending<'_, Option<Vec<u8>>> {
@@ -117,6 +119,30 @@ impl Store for Watched {
 
     fn mailed(&self) -> Pending<'_, Vec<RunKey>> {
         self.inner.mailed()
+    }
+
+    fn counts(&self) -> Pending<'_, Vec<(Status, u64)>> {
+        self.inner.counts()
+    }
+
+    fn asks(&self) -> Pending<'_, u64> {
+        self.inner.asks()
+    }
+
+    fn want_notices(&self, until: i64) -> Pending<'_, ()> {
+        self.inner.want_notices(until)
+    }
+
+    fn take_notices(&self, now: i64, again: i64, limit: u32) -> Pending<'_, Vec<Notice>> {
+        self.inner.take_notices(now, again, limit)
+    }
+
+    fn settle_notice<'a>(&'a self, notice: &'a Notice, again: Option<i64>) -> Pending<'a, ()> {
+        self.inner.settle_notice(notice, again)
+    }
+
+    fn ping(&self) -> Pending<'_, ()> {
+        self.inner.ping()
     }
 
     fn close(&self) -> Pending<'_, ()> {

@@ -9,7 +9,10 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Connection, SqliteConnection};
 use crate::StoreError;
 
 /// `PRAGMA user_version` counts how many of these a file has had.
-const MIGRATIONS: [&str; 1] = [include_str!("../../migrations/sqlite/0001_runs.sql")];
+const MIGRATIONS: [&str; 2] = [
+    include_str!("../../migrations/sqlite/0001_runs.sql"),
+    include_str!("../../migrations/sqlite/0002_epochs_and_notices.sql"),
+];
 
 /// "plsc": tells our files from those of other programs.
 const APPLICATION_ID: i64 = 0x706c_7363;
@@ -20,7 +23,7 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 enum Refusal {
     #[error("it belongs to another program; choose another file")]
     Foreign,
-    #[error("a newer release of planscript wrote it (format {0}; this one reads up to {max}); upgrade", max = MIGRATIONS.len())]
+    #[error("{}", crate::error::too_new(*.0, MIGRATIONS.len()))]
     Newer(i64),
     #[error("{}", .0.as_database_error().map_or_else(|| .0.to_string(), |error| error.message().into()))]
     Database(#[from] sqlx::Error),
@@ -41,7 +44,7 @@ pub(super) async fn open(path: &Path) -> Result<SqliteConnection, StoreError> {
                 tokio::time::sleep(Duration::from_millis(2)).await;
             }
             opened => {
-                return opened.map_err(|reason| StoreError::Open { path: path.into(), reason: reason.to_string() });
+                return opened.map_err(|reason| StoreError::open(path.display(), reason));
             }
         }
     }

@@ -13,25 +13,30 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use uuid::Uuid;
 
-use crate::{Result, RunKey, StoreError};
+use crate::sql::backend::Presence;
+use crate::{Result, StoreError};
 
 const INFIX: &str = "-owner-";
 
 pub(super) struct Owners {
     database: PathBuf,
-    presence: Mutex<Weak<Presence>>,
-    /// The runs that this store has leased out.
-    held: Mutex<HashSet<RunKey>>,
+    presence: Mutex<Weak<LockFile>>,
 }
 
-/// A locked file, removed when it is dropped.
-pub(super) struct Presence {
-    pub token: String,
+/// Removed when it is dropped.
+pub(super) struct LockFile {
+    token: String,
     path: PathBuf,
     _lock: File,
 }
 
-impl Drop for Presence {
+impl Presence for LockFile {
+    fn token(&self) -> &str {
+        &self.token
+    }
+}
+
+impl Drop for LockFile {
     fn drop(&mut self) {
         // A file that stays is unlocked, which means the same.
         let _ = fs::remove_file(&self.path);
@@ -41,10 +46,10 @@ impl Drop for Presence {
 impl Owners {
     /// `database` is canonical, so that every path to it leads to the same lock files.
     pub fn new(database: PathBuf) -> Self {
-        Self { database, presence: Mutex::default(), held: Mutex::default() }
+        Self { database, presence: Mutex::default() }
     }
 
-    pub fn presence(&self) -> Result<Arc<Presence>> {
+    pub fn presence(&self) -> Result<Arc<LockFile>> {
         let mut current = self.presence.lock();
         if let Some(presence) = current.upgrade() {
             return Ok(presence);
@@ -53,40 +58,17 @@ impl Owners {
         let path = self.path_of(&token);
         let lock =
             File::create_new(&path).and_then(|file| file.lock().map(|()| file)).map_err(|e| failure(&path, e))?;
-        let presence = Arc::new(Presence { token, path, _lock: lock });
+        let presence = Arc::new(LockFile { token, path, _lock: lock });
         *current = Arc::downgrade(&presence);
         Ok(presence)
     }
 
-    pub fn take(&self, run: RunKey) {
-        self.held.lock().insert(run);
+    pub fn is_ours(&self, token: &str) -> bool {
+        self.presence.lock().upgrade().is_some_and(|ours| ours.token == token)
     }
 
-    pub fn let_go(&self, run: RunKey) {
-        self.held.lock().remove(&run);
-    }
-
-    /// How many runs this store holds.
-    pub fn count(&self) -> usize {
-        self.held.lock().len()
-    }
-
-    /// Of runs with the owners that their rows name, those that the owner no longer has.
-    pub fn orphans(&self, mut owned: Vec<(RunKey, String)>) -> Result<Vec<(RunKey, String)>> {
-        let ours = self.presence.lock().upgrade();
-        let tokens: HashSet<_> = owned.iter().map(|(_, token)| token.clone()).collect();
-        let mut alive = HashSet::new();
-        for token in tokens {
-            if self.is_alive(&token)? {
-                alive.insert(token);
-            }
-        }
-        let held = self.held.lock();
-        owned.retain(|(run, token)| match &ours {
-            Some(ours) if ours.token == *token => !held.contains(run),
-            _ => !alive.contains(token),
-        });
-        Ok(owned)
+    pub fn living(&self, tokens: HashSet<String>) -> Result<HashSet<String>> {
+        tokens.into_iter().filter_map(|token| self.is_alive(&token).map(|is| is.then_some(token)).transpose()).collect()
     }
 
     /// Removes the files of processes that died while they owned no run.

@@ -1,7 +1,9 @@
 //! The contract of `Store`, run on each store.
 
 use futures::future::join_all;
-use planscript_storage::{Batch, Commit, Filter, Head, MemoryStore, SqliteStore, Status, Store, StoreError};
+use planscript_storage::{
+    Batch, Commit, Filter, Head, MemoryStore, NewRecord, SqliteStore, Standing, Status, Store, StoreError, now,
+};
 
 use crate::{append, record, release, standing};
 
@@ -29,6 +31,10 @@ on_each_store!(
     finds_due_runs,
     mail_keeps_a_run_due,
     deletes_and_prunes,
+    keeps_any_text,
+    counts_by_status,
+    stores_notices_only_while_they_are_wanted,
+    gives_a_notice_to_one_sender_at_a_time,
 );
 
 fn ids(heads: &[Head]) -> Vec<&str> {
@@ -45,7 +51,8 @@ async fn keeps_any_bytes_in_order(store: &dyn Store) {
 
     assert_eq!(store.journal(lease.run, 0, 9).await.unwrap(), [b"first".to_vec(), odd.clone(), b"last".to_vec()]);
     assert_eq!(store.journal(lease.run, 1, 1).await.unwrap(), [&odd[..]]);
-    assert_eq!(store.logs(lease.run).await.unwrap(), [&odd[..]]);
+    assert_eq!(store.logs(lease.run, 3).await.unwrap(), [&odd[..]]);
+    assert!(store.logs(lease.run, 1).await.unwrap().is_empty());
     assert_eq!(store.snapshot(lease.run, "machine").await.unwrap(), Some(odd));
     assert_eq!(store.snapshot(lease.run, "other").await.unwrap(), None);
     assert_eq!(store.catalog("h1").await.unwrap().unwrap(), b"tools");
@@ -101,9 +108,10 @@ async fn one_refused_commit_spares_its_group(store: &dyn Store) {
 
 async fn lists_by_page_and_filter(store: &dyn Store) {
     for (n, id) in ["a", "b%", "c", "d"].into_iter().enumerate() {
-        let lease = store.create(planscript_storage::NewRecord { created_at: n as i64, ..record(id) }).await.unwrap();
+        let lease = store.create(NewRecord { created_at: n as i64, ..record(id) }).await.unwrap();
         let status = if n % 2 == 0 { Status::Waiting } else { Status::Failed };
-        store.commit(release(lease, standing(status, None, 20))).await.unwrap();
+        let standing = Standing { asks: n as u32 % 3, ..standing(status, None, 20 - n as i64) };
+        store.commit(release(lease, standing)).await.unwrap();
     }
     let list = async |filter| store.list(&filter).await.unwrap();
     let first = list(Filter { limit: 3, ..Filter::default() }).await;
@@ -113,6 +121,12 @@ async fn lists_by_page_and_filter(store: &dyn Store) {
     assert_eq!(ids(&list(Filter { text: Some("%".into()), ..Filter::default() }).await), ["b%"]);
     assert_eq!(ids(&list(Filter { text: Some("OF C".into()), ..Filter::default() }).await), ["c"]);
     assert_eq!(ids(&list(Filter { since: Some(2), ..Filter::default() }).await), ["d", "c"]);
+    assert_eq!(ids(&list(Filter { changed_since: Some(19), ..Filter::default() }).await), ["b%", "a"]);
+    let asking = Filter { asking: true, ..Filter::default() };
+    assert_eq!(ids(&list(asking.clone()).await), ["c", "b%"]);
+    assert_eq!(ids(&list(Filter { status: Some(Status::Failed), ..asking.clone() }).await), ["b%"]);
+    assert_eq!(ids(&list(Filter { changed_since: Some(0), before: Some(first[1].key), ..asking }).await), ["b%"]);
+    assert_eq!(store.asks().await.unwrap(), 3);
 }
 
 async fn finds_due_runs(store: &dyn Store) {
@@ -161,4 +175,79 @@ async fn deletes_and_prunes(store: &dyn Store) {
     assert_eq!(store.prune(50).await.unwrap(), 1);
     assert_eq!(store.catalog("h1").await.unwrap(), None);
     assert!(store.create(record("waits")).await.unwrap().run > run);
+}
+
+async fn keeps_any_text(store: &dyn Store) {
+    let texts = ["a\0b", "a\u{1}\u{2}b", "a\u{1}b", "a", "É😀\u{ffff}", "'); {rows} $1 \\ _"];
+    for text in texts {
+        store.create(NewRecord { title: format!("<{text}>"), ..record(text) }).await.unwrap();
+    }
+    for text in texts {
+        let head = store.head(text).await.unwrap().unwrap();
+        assert_eq!((&*head.id, head.title), (text, format!("<{text}>")));
+        let found = store.list(&Filter { text: Some(format!("<{text}>")), ..Filter::default() }).await.unwrap();
+        assert_eq!(ids(&found), [text]);
+    }
+    assert_eq!(ids(&store.list(&Filter { text: Some("\0B".into()), ..Filter::default() }).await.unwrap()), ["a\0b"]);
+}
+
+async fn counts_by_status(store: &dyn Store) {
+    store.ping().await.unwrap();
+    for id in ["a", "b"] {
+        end(store, id).await;
+    }
+    let _live = store.create(record("c")).await.unwrap();
+    let mut counts = store.counts().await.unwrap();
+    counts.sort_by_key(|(_, count)| *count);
+    assert_eq!(counts, [(Status::Running, 1), (Status::Completed, 2)]);
+}
+
+/// Makes a run, and ends it with a commit that is news.
+async fn end(store: &dyn Store, id: &str) {
+    let lease = store.create(record(id)).await.unwrap();
+    let last = release(lease, standing(Status::Completed, None, 20));
+    store.commit(Commit { batch: Some(crate::batch(1, "end")), is_news: true, ..last }).await.unwrap();
+}
+
+async fn stores_notices_only_while_they_are_wanted(store: &dyn Store) {
+    let noticed = async || -> Vec<_> {
+        store.take_notices(now(), 0, 9).await.unwrap().into_iter().map(|notice| (notice.id, notice.batches)).collect()
+    };
+    end(store, "before").await;
+    store.want_notices(i64::MAX).await.unwrap();
+    end(store, "during").await;
+    end(store, "pruned").await;
+    let lease = store.create(record("fenced")).await.unwrap();
+    assert!(store.commit(Commit { is_news: true, ..append(&lease, 0, "again") }).await.is_err());
+    store.delete(store.claim(store.head("pruned").await.unwrap().unwrap().key).await.unwrap().unwrap()).await.unwrap();
+    store.want_notices(i64::MAX).await.unwrap();
+    assert_eq!(noticed().await, [("during".into(), 2)]);
+
+    store.want_notices(0).await.unwrap();
+    end(store, "after").await;
+    assert_eq!(noticed().await, []);
+}
+
+async fn gives_a_notice_to_one_sender_at_a_time(store: &dyn Store) {
+    store.want_notices(i64::MAX).await.unwrap();
+    for id in ["a", "b", "c"] {
+        end(store, id).await;
+    }
+    let start = now();
+    let taken = join_all((0..4).map(|_| store.take_notices(start, start + 10, 1))).await;
+    let mut taken: Vec<_> = taken.into_iter().flat_map(Result::unwrap).collect();
+    taken.sort_by_key(|notice| notice.run);
+    assert_eq!(
+        taken.iter().map(|notice| (&*notice.id, notice.attempts)).collect::<Vec<_>>(),
+        [("a", 1), ("b", 1), ("c", 1)]
+    );
+
+    store.settle_notice(&taken[0], None).await.unwrap();
+    store.settle_notice(&taken[1], Some(start + 30)).await.unwrap();
+    let abandoned = store.take_notices(start + 10, start + 40, 9).await.unwrap();
+    assert_eq!(abandoned.iter().map(|notice| (&*notice.id, notice.attempts)).collect::<Vec<_>>(), [("c", 2)]);
+    // Its first sender no longer has a say.
+    store.settle_notice(&taken[2], Some(0)).await.unwrap();
+    let retried = store.take_notices(start + 30, start + 40, 9).await.unwrap();
+    assert_eq!(retried.iter().map(|notice| &*notice.id).collect::<Vec<_>>(), ["b"]);
 }

@@ -13,7 +13,7 @@ fn batch(number: u64, entries: &str) -> Batch {
 }
 
 fn standing(status: Status, wake_at: Option<i64>, updated_at: i64) -> Standing {
-    Standing { status, wake_at, updated_at }
+    Standing { status, wake_at, updated_at, asks: 0 }
 }
 
 fn record(id: &str) -> NewRecord {
