@@ -17,8 +17,14 @@ const WIDTH: usize = 120;
 
 pub async fn runs(context: &mut Context, args: &Runs) -> Result<Exit> {
     let since = args.since.map(|age| Timestamp::now().checked_sub(age).unwrap_or(Timestamp::MIN).as_millisecond());
-    let filter =
-        Filter { status: args.status, text: args.search.clone(), since, before: args.before, limit: args.limit };
+    let filter = Filter {
+        status: args.status,
+        text: args.search.clone(),
+        since,
+        before: args.before,
+        limit: args.limit,
+        ..Filter::default()
+    };
     let page = context.engine(Database::Existing).await?.list(&filter).await?;
     if page.runs.is_empty() && !context.screen.is_json {
         context.screen.note(format!("No runs in {} match.", context.database().display()));
