@@ -25,8 +25,8 @@ pub struct Cli {
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
-    /// The SQLite file that holds the runs [default: planscript.db]
-    #[arg(long, global = true, value_name = "PATH", env = "PLANSCRIPT_DB", hide_env_values = true)]
+    /// The SQLite file or postgres:// URL that holds the runs [default: planscript.db]
+    #[arg(long, global = true, value_name = "PATH_OR_URL", env = "PLANSCRIPT_DB", hide_env_values = true)]
     pub db: Option<PathBuf>,
     /// Models, tool servers, policy and limits [default: planscript.toml]
     #[arg(long, global = true, value_name = "FILE", env = "PLANSCRIPT_CONFIG", hide_env_values = true)]
@@ -102,6 +102,8 @@ pub enum Command {
     Delete(Delete),
     /// Remove the runs that ended long ago
     Prune(Prune),
+    /// Move all runs of a SQLite file into the PostgreSQL database that --db names
+    Migrate(Migrate),
     /// Print the tools' declarations, as the model sees them
     Tools,
     /// List the providers, or the models of one
@@ -377,6 +379,12 @@ pub struct Prune {
     /// How long ago they ended, such as 12h or 30d
     #[arg(long, value_name = "AGE", value_parser = age)]
     pub older_than: SignedDuration,
+}
+
+#[derive(Args)]
+pub struct Migrate {
+    /// The SQLite file, which cannot be used afterwards
+    pub file: PathBuf,
 }
 
 #[derive(Args)]

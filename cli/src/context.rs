@@ -1,10 +1,10 @@
 //! What every command works with: the configuration, the runtime, the screen and the request to stop.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, bail};
-use planscript::engine::Engine;
+use anyhow::{Result, anyhow};
+use planscript::engine::{Engine, Location};
 use planscript::tools::mcp::McpConfig;
 use planscript::{Config, Options, Runtime, StopToken};
 
@@ -112,6 +112,10 @@ impl Context {
     /// A command to print for the user, with the options that led to this database and these tools.
     pub fn command(&self, words: &[&str]) -> String {
         let Global { db, config, mcp_config, .. } = &self.global;
+        // A URL is shown without its password, so one from the environment is best left there.
+        let from_environment = std::env::var_os("PLANSCRIPT_DB").map(Location::new);
+        let is_needed = |db: &Location| matches!(db, Location::File(_)) || Some(db) != from_environment.as_ref();
+        let db = &db.as_ref().map(Location::new).filter(is_needed).map(|db| db.to_string().into());
         let options = [("--db", db), ("--config", config), ("--mcp-config", mcp_config)];
         let options =
             options.into_iter().filter_map(|(name, path)| Some([name.into(), path.as_ref()?.display().to_string()]));
@@ -119,23 +123,18 @@ impl Context {
         words.fold("planscript".into(), |line, word| format!("{line} {}", shell_word(&word)))
     }
 
-    pub fn database(&self) -> PathBuf {
-        self.global.db.as_ref().or(self.config.database.as_ref()).cloned().unwrap_or(DEFAULT_DATABASE.into())
+    pub fn database(&self) -> Location {
+        Location::new(
+            self.global.db.as_deref().or(self.config.database.as_deref()).unwrap_or(DEFAULT_DATABASE.as_ref()),
+        )
     }
 
     async fn open(&mut self, database: Database) -> Result<Runtime> {
         if let Some(runtime) = &self.runtime {
             return Ok(runtime.clone());
         }
-        let path = self.database();
-        let runtime = match (database, path.to_string_lossy().split_once("://")) {
-            (Database::Unused, _) => Runtime::in_memory(),
-            (_, Some((scheme, _))) => {
-                bail!("this build cannot open a {scheme}:// database; give the path of a SQLite file")
-            }
-            (Database::Existing, _) if !path.try_exists().unwrap_or(true) => Runtime::in_memory(),
-            _ => Runtime::open(&path).await?,
-        };
+        let is_empty = database == Database::Unused || database == Database::Existing && self.database().is_missing();
+        let runtime = if is_empty { Runtime::in_memory() } else { Runtime::open(self.database()).await? };
         Ok(self.runtime.insert(runtime).clone())
     }
 

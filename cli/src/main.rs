@@ -92,6 +92,7 @@ impl Context {
             Command::Import(args) => manage::import(self, args).await,
             Command::Delete(args) => manage::delete(self, args).await,
             Command::Prune(args) => manage::prune(self, args).await,
+            Command::Migrate(args) => manage::migrate(self, args).await,
             Command::Tools => offer::tools(self).await,
             Command::Models(args) => offer::models(self, args).await,
             Command::Eval(args) => eval::evaluate(self, args).await,

@@ -123,8 +123,8 @@ fn name(error: &anyhow::Error, engine: Option<&Engine>) -> &'static str {
 
 fn advice(context: &Context, error: &Engine) -> Option<String> {
     Some(match error {
-        Engine::UnknownRun(_) if !context.database().exists() => {
-            format!("the database {} does not exist, so check --db", context.database().display())
+        Engine::UnknownRun(_) if context.database().is_missing() => {
+            format!("the database {} does not exist, so check --db", context.database())
         }
         Engine::UnknownRun(_) => format!("`{}` lists those there are", context.command(&["runs"])),
         Engine::Store(StoreError::Exists(_)) => "choose another --id, or resume that run".into(),

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use futures::future::join_all;
 use futures::{StreamExt, stream};
 use parking_lot::Mutex;
-use planscript_engine::{Decision, Engine, Filter, MemoryStore, NewRun, Options, Plan, Run, SqliteStore, Status};
+use planscript_engine::{Decision, Engine, Filter, MemoryStore, NewRun, Options, Plan, Run, SqlStore, Status};
 use planscript_tools::{Tool, ToolError, ToolSet, tool_fn};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -111,7 +111,7 @@ fn folder() -> TempDir {
 }
 
 async fn open(folder: &Path, tool: Tool) -> Engine {
-    Engine::new(SqliteStore::open(folder.join("bench.db")).await.unwrap()).with_tools(ToolSet::new().tool(tool))
+    Engine::new(SqlStore::open(folder.join("bench.db")).await.unwrap()).with_tools(ToolSet::new().tool(tool))
 }
 
 /// Commits a second. All inserts go to SQLite as one script, so that no driver stands between them.

@@ -33,7 +33,7 @@ pub use notice::Notice;
 pub use options::{NewRun, Options, Plan, Prompt, Retry, Settings};
 pub use planscript_interpreter::{CallId, Data, Limits, Rejection, Variable};
 use planscript_storage::now;
-pub use planscript_storage::{Filter, Location, MemoryStore, SqlStore, SqliteStore, Status, Store};
+pub use planscript_storage::{Filter, Location, MemoryStore, SqlStore, Status, Store};
 pub use planscript_syntax::{Place, SourceMap};
 pub use policy::{Action, Condition, Policy, Rule};
 /// Asks whatever was given a clone of it to stop cleanly.

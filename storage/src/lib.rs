@@ -21,9 +21,6 @@ pub use memory::MemoryStore;
 pub use record::*;
 pub use sql::SqlStore;
 
-/// The store, for those who open a file.
-pub type SqliteStore = SqlStore;
-
 /// What a [`Store`] method gives.
 pub type Pending<'a, T> = BoxFuture<'a, Result<T>>;
 

@@ -23,6 +23,16 @@ impl Location {
     }
 }
 
+/// What it was made from, password and all.
+impl AsRef<Path> for Location {
+    fn as_ref(&self) -> &Path {
+        match self {
+            Self::File(path) => path,
+            Self::Url(url) => url.as_ref(),
+        }
+    }
+}
+
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -101,7 +101,7 @@ async fn decide(context: &mut Context, args: &Decide, verdict: Verdict) -> Resul
 }
 
 pub async fn prepare(context: &mut Context, id: &str, args: &Advance) -> Result<(Runtime, Options)> {
-    if !context.database().exists() {
+    if context.database().is_missing() {
         // Say so before any server is started.
         context.engine(Database::Existing).await?.show(id).await?;
     }

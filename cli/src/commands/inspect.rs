@@ -27,7 +27,7 @@ pub async fn runs(context: &mut Context, args: &Runs) -> Result<Exit> {
     };
     let page = context.engine(Database::Existing).await?.list(&filter).await?;
     if page.runs.is_empty() && !context.screen.is_json {
-        context.screen.note(format!("No runs in {} match.", context.database().display()));
+        context.screen.note(format!("No runs in {} match.", context.database()));
         return Ok(Exit::Done);
     }
     context.screen.result(&page, || {

@@ -1,13 +1,15 @@
-//! Looks after stored runs, with no tool server: `pause`, `cancel`, `export`, `import`, `delete` and `prune`.
+//! Looks after stored runs, with no tool server: `pause`, `cancel`, `export`, `import`, `delete`, `prune` and
+//! `migrate`.
 
 use std::io::Write;
 
 use anyhow::{Context as _, Result, bail};
 use jiff::Timestamp;
 use planscript::Run;
+use planscript::engine::{Location, SqlStore, Store};
 use serde_json::json;
 
-use crate::args::{Cancel, Delete, Export, Import, Named, Prune};
+use crate::args::{Cancel, Delete, Export, Import, Migrate, Named, Prune};
 use crate::context::{Context, Database, who};
 use crate::terminal::report;
 use crate::terminal::text::count;
@@ -61,6 +63,21 @@ pub async fn prune(context: &mut Context, args: &Prune) -> Result<Exit> {
     let before = Timestamp::now().checked_sub(args.older_than).unwrap_or(Timestamp::MIN);
     let runs = context.engine(Database::Existing).await?.prune(before).await?;
     deleted(context, runs)
+}
+
+pub async fn migrate(context: &mut Context, args: &Migrate) -> Result<Exit> {
+    let target = context.database();
+    if let Location::File(_) = target {
+        bail!("runs move to PostgreSQL, so give its URL as --db or in PLANSCRIPT_DB");
+    }
+    let store = SqlStore::open(&target).await?;
+    context.screen.status("Moving the runs");
+    let moved = store.move_from(&args.file).await;
+    context.screen.status("");
+    store.close().await?;
+    let moved = moved?;
+    context.screen.result(&json!({ "moved": moved }), || format!("Moved {} to {target}", count(moved, "run")).into());
+    Ok(Exit::Done)
 }
 
 fn done(context: &Context, run: &Run) -> Result<Exit> {

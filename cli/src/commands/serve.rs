@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, anyhow};
 use clap::Args;
 use planscript::Config;
+use planscript::engine::Location;
 use planscript::tools::Fence;
 use planscript_server::{Scope, Server, Token, Uri};
 use serde_json::json;
@@ -48,7 +49,8 @@ pub async fn serve(context: &mut Context, args: &Serve) -> Result<Exit> {
     allow_many_connections();
 
     let (global, database) = (&context.global, context.database());
-    let private = [&Some(database), &Some(Config::FILE.into()), &global.config, &global.mcp_config, &args.tokens];
+    let database = if let Location::File(path) = database { Some(path) } else { None };
+    let private = [&database, &Some(Config::FILE.into()), &global.config, &global.mcp_config, &args.tokens];
     let fence = private.into_iter().flatten().fold(Fence::new(".")?, Fence::without);
     let server = Server::new(runtime).folder(fence).workflow_servers(args.workflow_servers);
     let server = args.public_url.iter().cloned().fold(server, Server::public_url);

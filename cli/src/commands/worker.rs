@@ -34,7 +34,7 @@ pub async fn work(context: &mut Context, args: &args::Worker) -> Result<Exit> {
         }
     });
     if !args.once && !context.screen.is_quiet {
-        context.screen.note(format!("Working on {}. Ctrl-C stops.", context.database().display()));
+        context.screen.note(format!("Working on {}. Ctrl-C stops.", context.database()));
     }
     // The worker goes with this, which ends the loop below.
     let work = async move {

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use planscript_engine::WaitKind::InDoubt;
-use planscript_engine::{Decision, Engine, Error, Options, Retry, Run, Settings, SqliteStore, Status};
+use planscript_engine::{Decision, Engine, Error, Options, Retry, Run, Settings, SqlStore, Status};
 use planscript_tools::{CallContext, ToolError, ToolSet, tool_fn};
 use serde_json::json;
 
@@ -47,7 +47,7 @@ fn effects(world: &World, code: &str) -> Vec<(&'static str, i64)> {
 #[tokio::test]
 async fn generated_plans_survive_a_fault_at_every_commit() {
     let folder = tempfile::tempdir().unwrap();
-    let store = SqliteStore::open(folder.path().join("runs.db")).await.unwrap();
+    let store = SqlStore::open(folder.path().join("runs.db")).await.unwrap();
     // The four kinds of fault run side by side, so that they also meet in shared commits.
     let kinds = [(false, false), (false, true), (true, false), (true, true)];
     futures::future::join_all((0..).zip(kinds).map(async |(lane, (lands, kills))| {

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, Command, Stdio};
 
 use planscript_engine::WaitKind::InDoubt;
-use planscript_engine::{Decision, Engine, Error, EventKind, Options, SqliteStore};
+use planscript_engine::{Decision, Engine, Error, EventKind, Options, SqlStore};
 
 use crate::rig::{Rig, World, output, script, waits, yes};
 
@@ -14,7 +14,7 @@ use crate::rig::{Rig, World, output, script, waits, yes};
 async fn child_process() {
     let (Ok(path), Ok(code)) = (std::env::var("DATABASE"), std::env::var("CODE")) else { return };
     let world = World::new();
-    let engine = Engine::new(SqliteStore::open(path).await.unwrap()).with_tools(world.tools());
+    let engine = Engine::new(SqlStore::open(path).await.unwrap()).with_tools(world.tools());
     if !code.is_empty() {
         let options = yes().on_event(|event| {
             if matches!(event.kind, EventKind::CallStarted { id: 2, .. }) {

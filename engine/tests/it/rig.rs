@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use planscript_engine::{Decision, Engine, NewRun, Options, Plan, Run, SqliteStore, Status, WaitKind};
+use planscript_engine::{Decision, Engine, NewRun, Options, Plan, Run, SqlStore, Status, WaitKind};
 use planscript_tools::{CallContext, Step, Tool, ToolError, ToolSet, Until, tool_fn, wait_tools};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -168,7 +168,7 @@ impl Rig {
 
     pub async fn with(configure: impl FnOnce(Engine) -> Engine) -> Self {
         let (folder, world) = (tempfile::tempdir().unwrap(), World::new());
-        let store = SqliteStore::open(folder.path().join("runs.db")).await.unwrap();
+        let store = SqlStore::open(folder.path().join("runs.db")).await.unwrap();
         Self { engine: configure(Engine::new(store).with_tools(world.tools())), world, folder }
     }
 
@@ -178,7 +178,7 @@ impl Rig {
 
     /// An engine that shares only the file and the tools, as another process would.
     pub async fn other(&self) -> Engine {
-        Engine::new(SqliteStore::open(self.path()).await.unwrap()).with_tools(self.world.tools())
+        Engine::new(SqlStore::open(self.path()).await.unwrap()).with_tools(self.world.tools())
     }
 
     /// Starts the run `r`.

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use planscript_engine::WaitKind::{self, Approval, Event, InDoubt, Input, Timer};
-use planscript_engine::{Change, Decision, Engine, Error, Options, Plan, SqliteStore, Status, ToolChange};
+use planscript_engine::{Change, Decision, Engine, Error, Options, Plan, SqlStore, Status, ToolChange};
 use planscript_tools::{ToolError, ToolSet, tool_fn};
 use serde_json::json;
 
@@ -51,7 +51,7 @@ const CASES: [(&str, &[WaitKind], &str, &str); 9] = [
 ];
 
 async fn park_all(path: &Path) {
-    let store = SqliteStore::open(path).await.unwrap();
+    let store = SqlStore::open(path).await.unwrap();
     for (id, _, wait, _) in CASES {
         let (world, code) = (World::new(), format!("{BEFORE}{wait}{AFTER}"));
         let engine = Engine::new(store.clone()).with_tools(world.tools());
@@ -85,7 +85,7 @@ async fn park_all(path: &Path) {
 async fn finish_all(parked: &Path, damage: &'static str) {
     let folder = tempfile::tempdir().unwrap();
     std::fs::copy(parked, folder.path().join("runs.db")).unwrap();
-    let (store, world) = (SqliteStore::open(folder.path().join("runs.db")).await.unwrap(), World::new());
+    let (store, world) = (SqlStore::open(folder.path().join("runs.db")).await.unwrap(), World::new());
     let rig = Rig { engine: Engine::new(store).with_tools(world.tools()), world, folder };
     rig.sql(damage).await;
     rig.world.open_gate();
@@ -138,7 +138,7 @@ async fn a_parked_run_is_loaded_without_its_journal() {
     let rig = Rig::new().await;
     rig.start("for (let n = 0; n < 500; n++) shop.pay({ n }); return shop.refund({ n: 1 });").await;
     rig.sql("UPDATE journal SET entries = x'00' WHERE number BETWEEN 1 AND 400").await;
-    let store = Watched::new(SqliteStore::open(rig.path()).await.unwrap(), None);
+    let store = Watched::new(SqlStore::open(rig.path()).await.unwrap(), None);
     let engine = Engine::new(store.clone()).with_tools(rig.world.tools());
     assert_eq!(output(&engine.advance("r", &yes()).await.unwrap()), 10);
     assert!(store.counts.read_from.load(Relaxed) > 500);

@@ -12,9 +12,9 @@ use sqlx::postgres::{PgConnectOptions, PgListener};
 
 use super::link::{CONNECT_TIMEOUT, within};
 use super::{LOCK_CLASS, connect};
+use crate::Result;
 use crate::sql::Shared;
 use crate::sql::backend::{Link, values};
-use crate::Result;
 
 const NAME: &str = "planscript";
 const BATCH_TIME: Duration = Duration::from_millis(20);

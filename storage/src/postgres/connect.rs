@@ -53,14 +53,16 @@ pub(super) async fn open(options: &PgConnectOptions) -> Result<PgLink> {
         pool.close().await;
         migrated.map_err(refusal)?;
         let format = MIGRATIONS.len();
-        link.script(format!("CREATE SCHEMA IF NOT EXISTS planscript; {missing} UPDATE settings SET format = {format}")).await?;
+        link.script(format!("CREATE SCHEMA IF NOT EXISTS planscript; {missing} UPDATE settings SET format = {format}"))
+            .await?;
     }
     Box::new(link).close().await?;
     PgLink::connect(options).await
 }
 
 async fn missing_migrations(link: &mut PgLink) -> Result<&'static [&'static str]> {
-    let sql = "SELECT current_setting('server_version_num')::bigint / 10000, current_setting('server_encoding'), count(*)
+    let sql =
+        "SELECT current_setting('server_version_num')::bigint / 10000, current_setting('server_encoding'), count(*)
                FROM pg_tables WHERE schemaname = 'planscript' AND tablename = 'settings'";
     let facts: Vec<_> = read(link.run(sql, &[]).await?, |row| Ok((row.int()?, row.text()?, row.int()?)))?;
     match facts.first() {

@@ -64,7 +64,9 @@ pub(super) async fn work(shared: Arc<Shared>, options: &PgConnectOptions, crew: 
             .complete_job_batch_delay(COMPLETION_DELAY)
             .worker_recovery(recovery.sweep_threshold(PRESUMED_DEAD).recovery_delay(Duration::ZERO))
             .listen_os_shutdown_signals(false)
-            .shutdown_signal(async move { tokio::select! { () = alarm.notified() => {}, () = stop => {} } })
+            .shutdown_signal(async move {
+                tokio::select! { () = alarm.notified() => {}, () = stop => {} }
+            })
             .shutdown_grace_period(PAUSE)
             .shutdown_interrupted_job_retry_delay(Duration::ZERO);
         let shift = async { worker.init().await.map_err(failure)?.run().await.map_err(failure) };

@@ -98,10 +98,13 @@ impl Move<'_> {
     async fn check_ids(&mut self) -> Result<()> {
         let mut after = String::new();
         loop {
-            let page = self.from.run("SELECT id FROM runs WHERE id > $1 ORDER BY id LIMIT 5000", &values![after]).await?;
+            let page =
+                self.from.run("SELECT id FROM runs WHERE id > $1 ORDER BY id LIMIT 5000", &values![after]).await?;
             let ids: Vec<_> = read(page, Row::text)?;
             let rows: Vec<_> = ids.iter().map(|id| values![&**id]).collect();
-            if let Some(mut both) = self.to.run_on("SELECT id FROM runs WHERE id IN ({rows}) LIMIT 1", &rows).await?.pop() {
+            if let Some(mut both) =
+                self.to.run_on("SELECT id FROM runs WHERE id IN ({rows}) LIMIT 1", &rows).await?.pop()
+            {
                 return Err(taken(&both.text()?));
             }
             let Some(last) = ids.last() else { return Ok(()) };
@@ -112,7 +115,8 @@ impl Move<'_> {
     /// Copies the next runs, and counts them.
     async fn copy_next(&mut self, source: &str) -> Result<u64> {
         // This locks the row, in case the move is made twice at once.
-        let sql = "INSERT INTO arrivals VALUES ($1, 0) ON CONFLICT (source) DO UPDATE SET source = $1 RETURNING last_key";
+        let sql =
+            "INSERT INTO arrivals VALUES ($1, 0) ON CONFLICT (source) DO UPDATE SET source = $1 RETURNING last_key";
         let done = one(self.to, sql, &values![source]).await?.int()?;
         let sql = "SELECT key, id, title, catalog, status, created_at, updated_at, wake_at, asks, owner
                    FROM runs WHERE key > $1 ORDER BY key LIMIT $2";
@@ -125,7 +129,8 @@ impl Move<'_> {
         let Some(&(last, _)) = names.last() else { return Ok(0) };
         let range = values![done, last];
 
-        let sql = "SELECT hash, body FROM catalogs WHERE hash IN (SELECT catalog FROM runs WHERE key > $1 AND key <= $2)";
+        let sql =
+            "SELECT hash, body FROM catalogs WHERE hash IN (SELECT catalog FROM runs WHERE key > $1 AND key <= $2)";
         for mut catalog in self.from.run(sql, &range).await? {
             keep_catalog(self.to, &catalog.text()?, &catalog.bytes()?).await?;
         }
@@ -148,7 +153,8 @@ impl Move<'_> {
         let insert = format!("INSERT INTO {table} (run, {columns}) {{rows}}");
         for offset in (0_u64..).step_by(ROWS_AT_ONCE) {
             let page = self.from.run(&select, &[range, &values![offset]].concat()).await?;
-            let rekey = |mut row: Row| Ok(values![keys.get(&row.int()?).copied()].into_iter().chain(row.rest()).collect());
+            let rekey =
+                |mut row: Row| Ok(values![keys.get(&row.int()?).copied()].into_iter().chain(row.rest()).collect());
             let rows: Vec<_> = page.into_iter().map(rekey).collect::<Result<_>>()?;
             self.to.run_on(&insert, &rows).await?;
             if rows.len() < ROWS_AT_ONCE {

@@ -130,7 +130,7 @@ value_from! {
     Int: i64 => i64::from,
     Int: u32 => i64::from,
     Int: bool => i64::from,
-    Int: u64 => u64::cast_signed,
+    Int: u64 => |number| i64::try_from(number).unwrap_or(i64::MAX),
     Text: &'a str => Cow::from,
     Text: String => Cow::from,
     Bytes: &'a [u8] => Cow::from,

@@ -2,7 +2,7 @@
 
 use futures::future::join_all;
 use planscript_storage::{
-    Batch, Commit, Filter, Head, MemoryStore, NewRecord, SqliteStore, Standing, Status, Store, StoreError, now,
+    Batch, Commit, Filter, Head, MemoryStore, NewRecord, SqlStore, Standing, Status, Store, StoreError, now,
 };
 
 use crate::{append, record, release, standing};
@@ -15,7 +15,7 @@ macro_rules! on_each_store {
         mod sqlite {
             $(#[tokio::test] async fn $test() {
                 let folder = tempfile::tempdir().unwrap();
-                super::$test(&super::SqliteStore::open(folder.path().join("runs.db")).await.unwrap()).await
+                super::$test(&super::SqlStore::open(folder.path().join("runs.db")).await.unwrap()).await
             })*
         }
     };

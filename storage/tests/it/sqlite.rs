@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use planscript_storage::{Commit, Filter, SqliteStore, Status, Store, StoreError};
+use planscript_storage::{Commit, Filter, SqlStore, Status, Store, StoreError};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, Connection};
 
@@ -21,7 +21,7 @@ fn child(path: &Path, role: &str) -> Command {
 #[ignore = "the other tests start it as a process"]
 async fn child_process() {
     let (Ok(path), Ok(role)) = (std::env::var("DATABASE"), std::env::var("ROLE")) else { return };
-    let store = SqliteStore::open(path).await.unwrap();
+    let store = SqlStore::open(path).await.unwrap();
     let lease = store.create(record(&role)).await.unwrap();
     if role == "stays" {
         println!("\nowned");
@@ -54,7 +54,7 @@ async fn eight_processes_share_a_new_file() {
         let path = folder.path().join("runs.db");
         let children: Vec<_> = (0..8).map(|n| child(&path, &format!("p{n}")).spawn().unwrap()).collect();
         assert!(children.into_iter().all(|child| child.wait_with_output().unwrap().status.success()));
-        let store = SqliteStore::open(&path).await.unwrap();
+        let store = SqlStore::open(&path).await.unwrap();
         let completed = Filter { status: Some(Status::Completed), ..Filter::default() };
         assert_eq!(store.list(&completed).await.unwrap().len(), 8);
         assert_eq!(lock_files(folder.path()), 0);
@@ -68,7 +68,7 @@ async fn a_run_is_free_as_soon_as_its_owner_is_killed() {
     let mut owner = child(&path, "stays").spawn().unwrap();
     assert!(BufReader::new(owner.stdout.as_mut().unwrap()).lines().any(|line| line.unwrap() == "owned"));
 
-    let store = SqliteStore::open(&path).await.unwrap();
+    let store = SqlStore::open(&path).await.unwrap();
     let run = store.head("stays").await.unwrap().unwrap().key;
     assert!(store.claim(run).await.unwrap().is_none());
     assert!(store.due(99, None, 9).await.unwrap().is_empty());
@@ -86,16 +86,16 @@ async fn refuses_files_that_are_not_its_own_and_leaves_them_alone() {
     let [text, foreign, newer] = ["text", "foreign", "newer"].map(|name| folder.path().join(name));
     std::fs::write(&text, "Dear diary, this is certainly no database. ".repeat(40)).unwrap();
     execute(&foreign, "CREATE TABLE runs (distance)").await;
-    SqliteStore::open(&newer).await.unwrap().close().await.unwrap();
+    SqlStore::open(&newer).await.unwrap().close().await.unwrap();
     execute(&newer, "PRAGMA user_version = 99").await;
 
     for (path, reason) in [(text, "not a database"), (foreign, "another program"), (newer, "newer release")] {
         let before = std::fs::read(&path).unwrap();
-        let error = SqliteStore::open(&path).await.err().unwrap().to_string();
+        let error = SqlStore::open(&path).await.err().unwrap().to_string();
         assert!(error.contains(reason) && error.contains(&*path.to_string_lossy()), "{error}");
         assert!(std::fs::read(&path).unwrap() == before);
     }
-    let error = SqliteStore::open(folder.path().join("missing/runs.db")).await.err().unwrap().to_string();
+    let error = SqlStore::open(folder.path().join("missing/runs.db")).await.err().unwrap().to_string();
     assert!(error.contains("does not exist"), "{error}");
 }
 
@@ -103,7 +103,7 @@ async fn refuses_files_that_are_not_its_own_and_leaves_them_alone() {
 async fn works_again_after_sqlite_rolled_a_commit_back() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("runs.db");
-    let store = SqliteStore::open(&path).await.unwrap();
+    let store = SqlStore::open(&path).await.unwrap();
     let lease = store.create(record("a")).await.unwrap();
     // A full disk ends the transaction in the same way.
     execute(&path, "CREATE TRIGGER full BEFORE INSERT ON journal BEGIN SELECT RAISE(ROLLBACK, 'full'); END").await;
