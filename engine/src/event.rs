@@ -60,6 +60,12 @@ pub enum EventKind {
         id: CallId,
         value: Value,
     },
+    /// The next chunk of a streaming tool. Models give `Text` or `Partial` instead.
+    Chunk {
+        #[serde(with = "as_text")]
+        id: CallId,
+        chunk: Json,
+    },
     /// Also for a call that never started, since it was denied, answered or invalid.
     CallFinished {
         #[serde(with = "as_text")]

@@ -20,6 +20,7 @@ mod relay;
 mod replayer;
 mod script;
 pub mod shapes;
+mod stream;
 mod toolbox;
 mod worker;
 

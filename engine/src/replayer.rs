@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use planscript_interpreter::{CallId, Machine, Request, Setup, Stop};
+use planscript_interpreter::{CallId, Machine, Reply, Request, Setup, Stop};
 
 use crate::record::journal::{self, Entry, Line};
 use crate::record::{MACHINE, Record};
@@ -101,7 +101,8 @@ impl Replayer {
         for request in self.machine.take_requests() {
             match request {
                 Request::CancelTimer { .. } => self.products.requests.push(request),
-                _ => self.asked.push_back(request),
+                Request::Call(call) => self.asked.push_back(Request::Call(self.tools.in_slot(call))),
+                Request::Timer { .. } => self.asked.push_back(request),
             }
         }
     }
@@ -126,16 +127,16 @@ impl Replayer {
                 |asked| matches!(asked, Some(Request::Timer { id: i, due: d, .. }) if (*i, *d) == (id, due)),
                 || timer(due),
             ),
-            Entry::Reply { id, reply, .. } => {
-                if !self.has_news {
-                    self.settle();
-                }
-                if self.stop == Some(Stop::Waiting) {
-                    self.machine.deliver(id, &reply, at);
-                    self.has_news = true;
-                }
-                Ok(())
+            Entry::Read { id, stream } => {
+                let tools = self.tools.clone();
+                self.expect(
+                    Some(id),
+                    |asked| matches!(asked, Some(Request::Call(c)) if c.id == id && tools.stream_read_by(c) == Some(stream)),
+                    || format!("a read of the stream of call {stream}"),
+                )
             }
+            Entry::Opened { id } => self.deliver(id, &crate::stream::handle(id), at),
+            Entry::Reply { id, reply, .. } => self.deliver(id, &reply, at),
             Entry::Ended(_) => {
                 let recorded = || "the end of the script".to_string();
                 self.expect(None, |asked| asked.is_none(), recorded)?;
@@ -145,6 +146,17 @@ impl Replayer {
             }
             _ => Ok(()),
         }
+    }
+
+    fn deliver(&mut self, id: CallId, reply: &Reply, at: i64) -> Result<(), Difference> {
+        if !self.has_news {
+            self.settle();
+        }
+        if self.stop == Some(Stop::Waiting) {
+            self.machine.deliver(id, reply, at);
+            self.has_news = true;
+        }
+        Ok(())
     }
 
     /// Takes the script's next request, which must be the one that the journal holds.
@@ -162,7 +174,7 @@ impl Replayer {
     fn difference(&self, call: Option<CallId>, recorded: String, asked: Option<Request>) -> Difference {
         let replayed = match (asked, &self.stop) {
             (Some(Request::Call(call)), _) => {
-                format!("{} {}", self.tools.slot(call.tool).map_or("", |slot| &slot.name), call.args)
+                format!("{} {}", self.tools.slot(call.tool).map_or("a read of a stream", |slot| &slot.name), call.args)
             }
             (Some(Request::Timer { due, .. }), _) => timer(due),
             (_, Some(stop)) => describe(stop),

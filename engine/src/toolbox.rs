@@ -5,9 +5,9 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use futures::future::BoxFuture;
-use planscript_interpreter::{Nesting, ToolBinding};
+use planscript_interpreter::{Call, CallId, Nesting, ToolBinding};
 use planscript_tools::{
-    CallContext, Catalog, Handler, Marks, Nested, Outcome, Tool, ToolError, ToolKind, ToolSet, ToolSpec, alias,
+    CallContext, Catalog, Handler, Marks, Nested, Outcome, Schema, Tool, ToolError, ToolKind, ToolSet, ToolSpec, alias,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -15,6 +15,7 @@ use sha2::{Digest, Sha256};
 
 use crate::record::Record;
 use crate::record::journal::Entry;
+use crate::stream::{self, Binding};
 use crate::{Error, Plan, Result};
 
 /// A tool that a plan uses and that is no longer as it was.
@@ -60,6 +61,8 @@ pub(crate) struct Bound {
     pub stored: Arc<planscript_storage::Catalog>,
     pub catalog: Catalog,
     slots: Vec<Slot>,
+    /// The slots that have a `chunk`.
+    streaming: Vec<usize>,
 }
 
 pub(crate) struct Slot {
@@ -70,6 +73,8 @@ pub(crate) struct Slot {
     pub change: Option<(Change, String)>,
     /// It is the [entry](Nested::ENTRY) of a component, and gives back its arguments.
     pub is_entry: bool,
+    /// The schema of its chunks, if the run's scripts read it as a stream.
+    pub chunk: Option<Schema>,
     nesting: Nesting,
 }
 
@@ -128,7 +133,8 @@ impl Toolbox {
             slots.push(slot);
         }
         slots.extend(entries);
-        Arc::new(Bound { stored, catalog, slots })
+        let streaming = (0..slots.len()).filter(|&index| slots[index].chunk.is_some()).collect();
+        Arc::new(Bound { stored, catalog, slots, streaming })
     }
 }
 
@@ -144,7 +150,8 @@ impl Slot {
             }
             _ => (Tool::declared(was.clone()), needs_code.then(|| (Change::Missing, "missing".into()))),
         };
-        Self { name: was.name().into(), tool, change, is_entry: false, nesting: Nesting::default() }
+        let chunk = was.chunk.clone().filter(|_| needs_code);
+        Self { name: was.name().into(), tool, change, is_entry: false, chunk, nesting: Nesting::default() }
     }
 
     /// The call with which a component starts.
@@ -154,7 +161,7 @@ impl Slot {
         let spec = ToolSpec { path: was.path.clone(), marks, ..ToolSpec::new("", "", was.input.clone()) };
         let tool = Tool::new(spec, Echo);
         let nesting = Nesting { private: true, ..Nesting::default() };
-        Self { name: was.name().into(), tool, change: None, is_entry: true, nesting }
+        Self { name: was.name().into(), tool, change: None, is_entry: true, chunk: None, nesting }
     }
 
     fn binding(&self) -> ToolBinding {
@@ -183,7 +190,22 @@ impl Bound {
     }
 
     pub fn bindings(&self) -> Vec<ToolBinding> {
-        self.slots.iter().map(Slot::binding).collect()
+        stream::wrap(self.slots.iter().map(Slot::binding).collect(), &self.streaming)
+    }
+
+    /// What the machine's function with this index is.
+    pub fn binding(&self, index: usize) -> Binding {
+        Binding::at(index, self.slots.len(), &self.streaming)
+    }
+
+    /// A call with the slot of its tool, if it has one, in place of the machine's index.
+    pub fn in_slot(&self, call: Call) -> Call {
+        if let Binding::Tool(tool) = self.binding(call.tool) { Call { tool, ..call } } else { call }
+    }
+
+    /// The stream that a call asks for more of, if it does.
+    pub fn stream_read_by(&self, call: &Call) -> Option<CallId> {
+        (self.binding(call.tool) == Binding::Read).then(|| stream::read_by(&call.args))?
     }
 
     /// Refuses to go on if a tool that the run's plans, or `more` code, may use has changed. If the host accepts
@@ -257,7 +279,8 @@ fn split_words(text: &str) -> impl Iterator<Item = &str> {
 
 /// What a tool takes and what it gives, without the prose.
 fn shapes(spec: &ToolSpec) -> [Value; 2] {
-    let mut shapes = [json!([spec.input, spec.positional, spec.kind]), json!(spec.output)];
+    let gives = spec.chunk.as_ref().map_or(json!(spec.output), |chunk| json!([spec.output, chunk]));
+    let mut shapes = [json!([spec.input, spec.positional, spec.kind]), gives];
     let mut rest: Vec<_> = shapes.iter_mut().collect();
     while let Some(value) = rest.pop() {
         match value {

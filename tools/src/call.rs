@@ -28,6 +28,17 @@ impl Output {
     pub fn of<T: Serialize + JsonSchema>(value: &T) -> serde_json::Result<Self> {
         Ok(Schema::written_by::<T>().output(serde_json::to_string(value)?))
     }
+
+    /// An array of values, none of them `undefined`.
+    pub fn array(items: impl IntoIterator<Item = Self>) -> Self {
+        let mut array = Self::new("[");
+        for (index, item) in items.into_iter().enumerate() {
+            array.json.extend([if index > 0 { "," } else { "" }, &item.json]);
+            array.dates.extend(item.dates.iter().map(|pointer| format!("/{index}{pointer}")));
+        }
+        array.json.push(']');
+        array
+    }
 }
 
 /// What a call that did not fail comes to.

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use planscript_models::Usage;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -40,7 +41,11 @@ pub struct CallContext {
     call: u64,
     wake: Option<Arc<Wake<String, String>>>,
     answers: Option<Arc<Vec<String>>>,
+    sink: Option<Arc<Sink>>,
 }
+
+/// Takes a chunk as JSON text.
+type Sink = dyn Fn(String) -> Result<(), ToolError> + Send + Sync;
 
 #[derive(Clone, Default)]
 struct Run {
@@ -96,9 +101,16 @@ impl CallContext {
         }
     }
 
-    /// Whether the host reads streamed text.
+    /// Gives the script the next chunk of a [streaming](crate::Tool::streaming) tool. It never waits.
+    ///
+    /// From then on the call is not tried again. An error means that the stream takes no more.
+    pub fn send(&self, chunk: &impl Serialize) -> Result<(), ToolError> {
+        self.sink.as_ref().map_or(Ok(()), |sink| sink(serde_json::to_string(chunk)?))
+    }
+
+    /// Whether the host or the script reads streamed text.
     pub fn wants_stream(&self) -> bool {
-        self.run.observer.as_ref().is_some_and(|observer| observer.wants_stream())
+        self.sink.is_some() || self.run.observer.as_ref().is_some_and(|observer| observer.wants_stream())
     }
 
     /// The state that this call parked with and the event that woke it, or `None` the first time.
@@ -152,12 +164,17 @@ impl CallContext {
 
     /// The context of one call of this run.
     pub fn for_call(&self, call: u64) -> Self {
-        Self { run: self.run.clone(), call, wake: None, answers: None }
+        Self { run: self.run.clone(), call, wake: None, answers: None, sink: None }
     }
 
     /// Sets the [`answers`](Self::answers) that came before this call.
     pub fn with_answers(self, answers: Arc<Vec<String>>) -> Self {
         Self { answers: Some(answers), ..self }
+    }
+
+    /// Gives each chunk that the call [sends](Self::send) to `sink`, as JSON text.
+    pub fn with_sink(self, sink: impl Fn(String) -> Result<(), ToolError> + Send + Sync + 'static) -> Self {
+        Self { sink: Some(Arc::new(sink)), ..self }
     }
 
     /// Wakes a parked call with its state and, unless the time came first, the event's payload, both as JSON text.

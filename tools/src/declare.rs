@@ -11,7 +11,8 @@ const RESERVED: &str = "arguments await break case catch class const continue de
     eval export extends false finally for function if implements import in instanceof interface let new null package \
     private protected public return static super switch this throw true try typeof var void while with yield";
 /// Types that a schema's own names must not hide.
-const BUILT_IN: &str = "Array Boolean Date Error Function Map Number Object Promise Record Set String Symbol";
+const BUILT_IN: &str =
+    "Array AsyncIterable Boolean Date Error Function Map Number Object Promise Record Set String Symbol";
 
 /// Builds one TypeScript text. Each named type is declared once, however many tools and variables use it.
 #[derive(Debug, Default)]
@@ -220,6 +221,10 @@ impl Writer<'_> {
             Type::Array(item) => self.write(item, indent) + "[]",
             Type::Tuple(items) => format!("[{}]", join(items, ", ")),
             Type::Union(members) => join(members, " | "),
+            Type::Object(object) if let Some(item) = &object.yields => {
+                let stream = format!("AsyncIterable<{}>", self.write(item, indent));
+                if object.fields.is_empty() { stream } else { format!("{stream} & {}", self.object(object, indent)) }
+            }
             Type::Object(object) => self.object(object, indent),
             Type::Named(named) => (self.name)(named),
         }

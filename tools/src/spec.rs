@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Invalid, Output, Schema, Type, json};
+use crate::{Field, Invalid, Object, Output, Schema, Type, json};
 
 /// What a tool is called, takes and gives. A run stores these, as JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +22,9 @@ pub struct ToolSpec {
     /// `None` if the tool does not say what it gives.
     #[serde(default, skip_serializing_if = "is_default")]
     pub output: Option<Schema>,
+    /// For a tool that streams, the schema of one chunk.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub chunk: Option<Schema>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub marks: Marks,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -124,6 +127,7 @@ impl ToolSpec {
             input: input.into(),
             positional: None,
             output: None,
+            chunk: None,
             marks: Marks::default(),
             kind: ToolKind::Call,
             script: None,
@@ -166,7 +170,12 @@ impl ToolSpec {
                 vec![Parameter { name: "args".into(), ty: ty.clone(), required, description: String::new() }]
             }
         };
-        Signature { parameters, output: self.output.as_ref().map_or(Type::Unknown, Schema::to_type) }
+        let mut output = self.output.as_ref().map_or(Type::Unknown, Schema::to_type);
+        if let Some(chunk) = &self.chunk {
+            let fields = [("result".into(), Field { ty: output, required: true, description: String::new() })].into();
+            output = Type::Object(Object { fields, rest: None, yields: Some(chunk.to_type()) }.into());
+        }
+        Signature { parameters, output }
     }
 
     /// Turns a script's arguments, a JSON array, into the JSON object that is shown and sent.

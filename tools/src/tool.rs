@@ -8,8 +8,10 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use crate::{CallContext, Catalog, Invalid, Outcome, ToolError, ToolSpec, function};
+use crate::{CallContext, Catalog, Invalid, Outcome, Schema, ToolError, ToolSpec, function};
 
 /// The code behind a tool, on JSON text. [`tool_fn`](crate::tool_fn) makes one from a typed function.
 pub trait Handler: Send + Sync + 'static {
@@ -95,6 +97,12 @@ impl Tool {
     /// The most calls in flight at once, at least 1.
     pub fn max_concurrent(self, calls: usize) -> Self {
         self.with(|spec| spec.marks.max_concurrent = Some(calls.max(1)))
+    }
+
+    /// It [sends](CallContext::send) chunks of type `C` while it runs. A script's call then gives a stream at once: a
+    /// loop reads the chunks as they arrive, and `result` waits for what the function returns.
+    pub fn streaming<C: Serialize + JsonSchema>(self) -> Self {
+        self.with(|spec| spec.chunk = Some(Schema::written_by::<C>()))
     }
 
     /// Leaves it out of the declarations.

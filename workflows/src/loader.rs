@@ -18,6 +18,11 @@ pub trait Loader {
         self.read(path).is_ok()
     }
 
+    /// The names of the files in a folder. Without this, a workflow cannot compute a file's name.
+    fn list(&self, _folder: &Path) -> io::Result<Vec<String>> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "the files come from a source that cannot be listed"))
+    }
+
     /// A variable of the environment.
     fn env(&self, _name: &str) -> Option<String> {
         None
@@ -40,6 +45,12 @@ impl Loader for Disk {
 
     fn exists(&self, path: &Path) -> bool {
         path.exists()
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
+        let entries = std::fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
+        let files = entries.into_iter().filter(|entry| entry.path().is_file());
+        Ok(files.filter_map(|entry| entry.file_name().into_string().ok()).collect())
     }
 
     fn env(&self, name: &str) -> Option<String> {
@@ -80,6 +91,12 @@ impl Loader for Memory {
     fn exists(&self, path: &Path) -> bool {
         let path = tidy(path);
         self.files.keys().any(|file| file.starts_with(&path))
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
+        let folder = tidy(folder);
+        let files = self.files.keys().filter(|file| file.parent() == Some(&folder));
+        Ok(files.filter_map(|file| Some(file.file_name()?.to_str()?.into())).collect())
     }
 
     fn env(&self, name: &str) -> Option<String> {

@@ -86,6 +86,11 @@ impl<'a> Sources<'a> {
         Ok(file)
     }
 
+    /// The file that is being compiled.
+    pub fn main(&self) -> &File {
+        &self.files[0]
+    }
+
     /// The names of the files, by index.
     pub fn names(&self) -> Vec<String> {
         self.files.iter().map(|file| tidy(&file.path).display().to_string()).collect()

@@ -104,7 +104,7 @@ impl Sandbox {
         self.will_say(json!({ "content": format!("The plan.\nIn two lines.\n\n```js\n{code}\n```") }));
     }
 
-    /// Queues a message. For `null` the model never answers.
+    /// Queues a message. For `null` the model never answers. An array is a text in pieces, which breaks off at a `null`.
     pub fn will_say(&self, message: Value) {
         self.outside.replies.lock().unwrap().push_back(message);
     }
@@ -183,6 +183,14 @@ async fn model(State(outside): State<Arc<Outside>>, Json(request): Json<Value>) 
     };
     if message.is_null() {
         return std::future::pending().await;
+    }
+    if let Some(pieces) = message.as_array() {
+        let delta = |piece| format!("data: {}\n\n", json!({ "choices": [{ "delta": { "content": piece } }] }));
+        let mut body: String = pieces.iter().map_while(Value::as_str).map(delta).collect();
+        if !pieces.contains(&Value::Null) {
+            body += "data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n";
+        }
+        return ([("content-type", "text/event-stream")], body).into_response();
     }
     let is_streamed = request["stream"] == true;
     let choice = json!({ if is_streamed { "delta" } else { "message" }: message, "finish_reason": "stop" });

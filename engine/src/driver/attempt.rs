@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use planscript_interpreter::{Rejection, Reply};
 use planscript_tools::{CallContext, ErrorKind, Outcome, Tool, ToolError};
 
+use super::feed::Feed;
 use crate::Retry;
 use crate::record::journal::Wait;
 
@@ -19,6 +20,8 @@ pub(super) struct Attempt {
     pub allowance: Option<[Duration; 2]>,
     /// An earlier attempt may have had its effect.
     pub unsure: bool,
+    /// For a call that streams.
+    pub feed: Option<Arc<Feed>>,
 }
 
 /// What came of a call.
@@ -55,7 +58,9 @@ impl Attempt {
             };
             self.unsure |= error.kind == ErrorKind::InDoubt;
             let may_repeat = marks.read_only || marks.idempotent || error.kind == ErrorKind::Transient;
-            if !may_repeat || attempts >= self.retry.attempts {
+            // A second reply must not follow the chunks of a first.
+            let has_begun = self.feed.as_ref().is_some_and(|feed| feed.has_begun());
+            if !may_repeat || has_begun || attempts >= self.retry.attempts {
                 let is_in_doubt = self.unsure && !marks.read_only;
                 break if is_in_doubt {
                     Err(Wait::Doubt { reason: error.message })
@@ -76,7 +81,8 @@ impl Attempt {
         let call = tokio::time::timeout(timeout, self.tool.call(&self.args, self.context.clone()));
         let late =
             |_| ToolError::in_doubt(format_args!("{} gave no answer within {timeout:?}", self.tool.spec().name()));
-        call.await.map_err(late)?
+        let outcome = call.await.map_err(late)??;
+        self.feed.as_ref().map_or(Ok(()), |feed| feed.check()).map(|()| outcome)
     }
 }
 

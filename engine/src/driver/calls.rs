@@ -6,6 +6,7 @@ use tokio::time::Instant;
 
 use super::Driver;
 use super::attempt::{Attempt, tool_error};
+use super::feed::Feed;
 use super::flights::{Flight, Landing, Ticket};
 use crate::decision::denial;
 use crate::record::Record;
@@ -38,6 +39,10 @@ impl Driver<'_> {
                 let slot = self.tools.slot(call.tool)?;
                 // The tool may have changed since, and a fork may begin with a call that was never valid.
                 match slot.tool.validate(&call.args) {
+                    _ if slot.tool.spec().marks.read_only && self.record.ledger.streams.is_flowing(id) => {
+                        let message = format!("the stream of {} broke off when its run was interrupted", call.name);
+                        self.reply(id, Err(tool_error(message)))
+                    }
                     Ok(_) => self.admit(id),
                     Err(problem) => self.reply(id, Err(tool_error(problem.0))),
                 }
@@ -159,6 +164,7 @@ impl Driver<'_> {
         for (flight, attempt) in starting {
             self.report_start(flight.ticket);
             self.overlap.note_news();
+            attempt.feed.clone().map_or(Ok(()), |feed| self.open_stream(flight.ticket, feed))?;
             if let Some(landing) = self.flights.start(flight, attempt) {
                 self.land(landing)?;
             }
@@ -170,11 +176,15 @@ impl Driver<'_> {
         let tool = self.tools.slot(call.tool)?.tool.clone();
         let (marks, args, context) = (tool.spec().marks, call.args.clone(), self.context.for_call(ticket));
         let context = context.with_answers(self.record.ledger.answers.clone());
+        let feed = self.tools.slot(call.tool)?.chunk.as_ref().map(|schema| {
+            Feed::new(schema.clone(), self.reporter.clone(), !tool.spec().hidden, self.flows.bell.clone())
+        });
+        let context = feed.iter().fold(context, |context, feed| feed.attach(context));
         let allowance = self.record.ledger.stages.allowance().filter(|_| marks.read_only);
         let (timeout, retry) = (self.engine.settings.timeout, self.engine.settings.retry);
         let id = (!super::is_early(ticket)).then_some(ticket);
         let flight = Flight { ticket, call, id, marks, since: Instant::now() };
-        Ok((flight, Attempt { tool, args, context, timeout, retry, allowance, unsure: false }))
+        Ok((flight, Attempt { tool, args, context, timeout, retry, allowance, unsure: false, feed }))
     }
 
     pub(super) fn land(&mut self, landing: Landing) -> Result<()> {
@@ -185,6 +195,7 @@ impl Driver<'_> {
         }
         let Some(id) = landing.flight.id else { return self.keep_early_read(landing) };
         let Landing { flight, upshot } = landing;
+        self.close_stream(id)?;
         let early = (flight.ticket != id).then_some(flight.ticket);
         match upshot.result {
             Ok(reply) => self.append(Entry::Reply { id, reply, millis: upshot.millis, early }),
@@ -221,6 +232,7 @@ impl Driver<'_> {
         let dropped: Vec<_> =
             self.record.ledger.open.iter().filter(|(_, open)| !stays(open)).map(|(id, _)| *id).collect();
         dropped.into_iter().try_for_each(|id| self.drop_call(id))?;
+        self.flows.retain(|id| self.record.ledger.open.contains_key(&id));
         self.flights.retain_queued(|id| self.record.ledger.open.contains_key(id));
         Ok(())
     }

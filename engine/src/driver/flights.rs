@@ -135,7 +135,12 @@ impl Flights {
     }
 
     pub fn abort_reads(&mut self) {
-        let reads: Vec<_> = self.iter().filter(|flight| flight.marks.read_only).map(|flight| flight.ticket).collect();
+        self.abort_reads_unless(|_| false);
+    }
+
+    pub fn abort_reads_unless(&mut self, stays: impl Fn(&Flight) -> bool) {
+        let reads = self.iter().filter(|flight| flight.marks.read_only && !stays(flight));
+        let reads: Vec<_> = reads.map(|flight| flight.ticket).collect();
         reads.into_iter().for_each(|ticket| self.abort(ticket));
     }
 

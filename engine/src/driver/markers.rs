@@ -22,11 +22,6 @@ impl Driver<'_> {
             }
             _ => {}
         }
-        // Not through `append`, which would report it as a call.
-        let reply = Entry::Reply { id, reply: Ok(Data::new("null")), millis: 0, early: None };
-        if let Some(reply) = self.record.append(reply)? {
-            self.script.deliver(id, reply, self.record.ledger.clock);
-        }
-        Ok(())
+        self.hand_over(id, Entry::Reply { id, reply: Ok(Data::new("null")), millis: 0, early: None })
     }
 }

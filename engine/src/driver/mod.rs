@@ -2,9 +2,11 @@
 
 mod attempt;
 mod calls;
+mod feed;
 mod flights;
 mod markers;
 mod overlap;
+mod streams;
 mod waits;
 
 use std::collections::{BTreeSet, VecDeque};
@@ -21,6 +23,7 @@ use tracing::Instrument;
 use self::flights::Flights;
 use self::overlap::Overlap;
 pub(crate) use self::overlap::is_early;
+use self::streams::Flows;
 use self::waits::Asking;
 use crate::event::{MAIL_INTERVAL, Reporter};
 use crate::record::Record;
@@ -45,6 +48,7 @@ pub(crate) struct Driver<'a> {
     reporter: Arc<Reporter>,
     context: CallContext,
     flights: Flights,
+    flows: Flows,
     overlap: Overlap,
     /// When to look at which waiting call. Some may be out of date.
     alarms: BTreeSet<(i64, CallId)>,
@@ -92,6 +96,7 @@ impl<'a> Driver<'a> {
         let is_workflow = ledger.plans.last().is_some_and(|plan| plan.source_map.is_some());
         Self {
             flights: Flights::new(engine.settings.max_in_flight),
+            flows: Flows::default(),
             overlap: Overlap::new(engine.settings.overlap && options.steps.is_none(), ledger),
             steps_left: options.steps.filter(|_| !is_workflow).unwrap_or(u64::MAX),
             stages_left: options.steps.filter(|_| is_workflow).unwrap_or(u64::MAX),
@@ -145,6 +150,7 @@ impl<'a> Driver<'a> {
             if !self.script.can_run() && self.ring_alarm()?.is_none_or(|moment| moment >= began) {
                 self.dispatch().await?;
             }
+            self.answer_reads()?;
             if self.script.can_run() || self.has_alarm() || self.can_dispatch() {
                 self.breathe().await?;
             } else if self.is_at_rest() {
@@ -181,7 +187,10 @@ impl<'a> Driver<'a> {
         }
         for request in products.requests {
             match request {
-                Request::Call(call) => self.request(call)?,
+                Request::Call(call) if let Some(stream) = self.tools.stream_read_by(&call) => {
+                    self.append(Entry::Read { id: call.id, stream })?;
+                }
+                Request::Call(call) => self.request(self.tools.in_slot(call))?,
                 Request::Timer { id, due, position } => {
                     self.drop_early_reads()?;
                     self.append(Entry::Timer { id, due, position })?;
@@ -222,6 +231,11 @@ impl<'a> Driver<'a> {
             let result = reply.as_ref().map(|data| Json::new(&data.json)).unwrap_or_default();
             Some(EventKind::CallFinished { id, tool, result, error: reply.as_ref().err().cloned(), millis: *millis })
         });
+        self.hand_over(id, entry)
+    }
+
+    /// The same, but listeners hear of no call that has finished.
+    fn hand_over(&mut self, id: CallId, entry: Entry) -> Result<()> {
         if let Some(reply) = self.record.append(entry)? {
             self.script.deliver(id, reply, self.record.ledger.clock);
         }
@@ -310,7 +324,8 @@ impl<'a> Driver<'a> {
             return self.scout().await;
         }
         let flush_at = self.flush_at.filter(|_| self.record.is_dirty());
-        let deadline = [flush_at, scout_at, self.alarm_time()].into_iter().flatten().fold(self.mail_at, Instant::min);
+        let times = [flush_at, scout_at, self.alarm_time(), self.batch_time()];
+        let deadline = times.into_iter().flatten().fold(self.mail_at, Instant::min);
         tokio::select! {
             biased;
             () = self.options.stopped() => Ok(()),
@@ -322,17 +337,21 @@ impl<'a> Driver<'a> {
                 Ok(())
             }
             () = tokio::time::sleep_until(deadline) => Ok(()),
+            () = self.flows.bell.notified() => {
+                self.note_chunk();
+                Ok(())
+            }
         }
     }
 
-    /// Lets effects in flight finish, records where the run stands, and releases it.
+    /// Lets effects and half-read streams finish, records where the run stands, and releases it.
     async fn finish(&mut self) -> Result<()> {
         self.asking = None;
         if self.script.is_computing() {
             self.script = Script::default();
         }
         self.drop_early_reads()?;
-        self.flights.abort_reads();
+        self.abort_repeatable_reads();
         while self.flights.is_flying() {
             if self.record.is_dirty() {
                 self.commit().await?;
@@ -340,6 +359,7 @@ impl<'a> Driver<'a> {
             let landing = self.flights.landing().await?;
             self.land(landing)?;
         }
+        self.answer_reads()?;
         self.record_spending()?;
         if self.record.ledger.status() == Status::Running {
             let is_idle = self.is_idle();

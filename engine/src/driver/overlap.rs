@@ -2,7 +2,7 @@
 //!
 //! Their results only fill a cache that the real script consumes, each once, so nothing that it can see changes.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,10 +13,13 @@ use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
 use super::Driver;
+use super::feed::Feed;
 use super::flights::{Landing, Ticket, tool_cap};
 use crate::record::journal::{Call, EarlyRead, EarlyReply, Entry, Wait};
 use crate::record::ledger::{Ledger, Open, State};
+use crate::record::streams::Streams;
 use crate::script::LARGE_DATA;
+use crate::stream::{self, Binding};
 use crate::toolbox::{Bound, Slot};
 use crate::{Action, Policy, Result};
 
@@ -64,6 +67,8 @@ struct Cached {
     read: EarlyRead,
     /// With the time it took. `None` while it is in flight.
     reply: Option<(Arc<Reply>, u64)>,
+    /// For a read that streams.
+    feed: Option<Arc<Feed>>,
 }
 
 impl Overlap {
@@ -71,7 +76,7 @@ impl Overlap {
     pub fn new(is_on: bool, ledger: &Ledger) -> Self {
         let mut overlap = Self { is_on, ..Self::default() };
         for EarlyReply { read, reply, millis } in ledger.early.values().cloned() {
-            overlap.insert(Cached { read, reply: Some((Arc::new(reply), millis)) });
+            overlap.insert(Cached { read, reply: Some((Arc::new(reply), millis)), feed: None });
         }
         overlap
     }
@@ -123,6 +128,10 @@ impl Driver<'_> {
                 tools: self.tools.clone(),
                 policy: self.engine.policy.clone(),
                 cache: self.overlap.cache.clone(),
+                streams: self.record.ledger.streams.clone(),
+                feeds: self.flows.feeds().map(|(id, feed)| (id, feed.clone())).collect(),
+                early_streams: HashMap::new(),
+                seen: HashSet::new(),
                 taken: self.flights.taken_by_tool(),
                 room: self.flights.room(),
                 horizon,
@@ -170,7 +179,7 @@ impl Driver<'_> {
         let ticket = self.overlap.next_ticket();
         let (flight, attempt) = self.prepare_flight(ticket, call.clone())?;
         self.flights.reserve(call.tool, &flight.marks);
-        self.overlap.insert(Cached { read: EarlyRead { ticket, call }, reply: None });
+        self.overlap.insert(Cached { read: EarlyRead { ticket, call }, reply: None, feed: attempt.feed.clone() });
         self.flights.start(flight, attempt).map_or(Ok(()), |landing| self.land(landing))
     }
 
@@ -183,7 +192,8 @@ impl Driver<'_> {
         };
         let mut equal = self.overlap.cache.get_mut(&key(&flight.call)).into_iter().flatten();
         let Some(cached) = equal.find(|cached| cached.read.ticket == flight.ticket) else { return Ok(()) };
-        let stored = flight.marks.costly.then(|| (cached.read.clone(), reply.clone()));
+        // The end of a stream is of no use without its chunks.
+        let stored = (flight.marks.costly && cached.feed.is_none()).then(|| (cached.read.clone(), reply.clone()));
         cached.reply = Some((Arc::new(reply), upshot.millis));
         let Some((read, reply)) = stored else { return Ok(()) };
         self.append(Entry::Early(Box::new(EarlyReply { read, reply, millis: upshot.millis })))
@@ -196,13 +206,15 @@ impl Driver<'_> {
         }
         let key = key(self.open_call(id)?.1);
         let Some(mut equal) = self.overlap.cache.remove(&key) else { return Ok(false) };
-        let Some(Cached { read, reply }) = equal.pop_front() else { return Ok(false) };
+        let Some(Cached { read, reply, feed }) = equal.pop_front() else { return Ok(false) };
         self.overlap.cache.extend((!equal.is_empty()).then_some((key, equal)));
         self.overlap.used += 1;
         self.overlap.note_news();
         self.report_start(id);
+        feed.map_or(Ok(()), |feed| self.open_stream(id, feed))?;
         match reply {
             Some((reply, millis)) => {
+                self.close_stream(id)?;
                 self.append(Entry::Reply { id, reply: Arc::unwrap_or_clone(reply), millis, early: Some(read.ticket) })?;
             }
             None => self.flights.assign(read.ticket, id),
@@ -234,6 +246,12 @@ struct Survey {
     tools: Arc<Bound>,
     policy: Arc<Policy>,
     cache: HashMap<Key, VecDeque<Cached>>,
+    streams: Streams,
+    feeds: HashMap<CallId, Arc<Feed>>,
+    /// The early reads that the scout has been given as streams, by ticket.
+    early_streams: HashMap<Ticket, Cached>,
+    /// The streams of which it has had all that there is so far.
+    seen: HashSet<CallId>,
     taken: HashMap<usize, usize>,
     room: usize,
     horizon: usize,
@@ -252,6 +270,11 @@ impl Survey {
     fn visit(&mut self, scout: &mut Scout, finds: &UnboundedSender<Call>) -> Option<()> {
         let guess = scout.next_call()?;
         let (Guess::Perhaps { tool } | Guess::Call(planscript_interpreter::Call { tool, .. })) = guess;
+        let Binding::Tool(tool) = self.tools.binding(tool) else {
+            let stream = if let Guess::Call(call) = &guess { self.tools.stream_read_by(call) } else { None };
+            stream.and_then(|stream| self.batch(stream)).into_iter().for_each(|batch| scout.answer(&Ok(batch)));
+            return Some(());
+        };
         let slot = self.tools.slot(tool).ok().filter(|slot| is_read(slot))?;
         let spec = slot.tool.spec();
         let Guess::Call(asked) = guess else { return self.policy.always_allows(&slot.name, spec).then_some(()) };
@@ -264,6 +287,10 @@ impl Survey {
         let call = Call { tool, name: slot.name.clone(), args: args.into(), position: asked.position };
         let taken = self.taken.entry(tool).or_default();
         match self.cache.get_mut(&key(&call)).and_then(VecDeque::pop_front) {
+            Some(cached @ Cached { feed: Some(_), .. }) => {
+                scout.answer(&stream::handle(cached.read.ticket));
+                self.early_streams.insert(cached.read.ticket, cached);
+            }
             Some(Cached { reply: Some((reply, _)), .. }) => scout.answer(&reply),
             None if *taken < tool_cap(&spec.marks) => {
                 (*taken, self.room) = (*taken + 1, self.room - 1);
@@ -272,5 +299,14 @@ impl Survey {
             _ => {}
         }
         Some(())
+    }
+
+    /// What has arrived of a stream, and the script has not read.
+    fn batch(&mut self, stream: CallId) -> Option<Data> {
+        self.seen.insert(stream).then_some(())?;
+        if let Some(Cached { feed: Some(feed), reply, .. }) = self.early_streams.get(&stream) {
+            return Some(stream::batch(feed.peek(), reply.as_ref().map(|(reply, _)| &**reply), false));
+        }
+        Some(self.streams.get(stream)?.batch(self.feeds.get(&stream).and_then(|feed| feed.peek())))
     }
 }

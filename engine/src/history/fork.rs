@@ -1,11 +1,13 @@
 //! A new run from the first part of another's journal.
 
+use std::collections::HashSet;
+
 use planscript_interpreter::CallId;
 
 use crate::decision::data;
 use crate::engine::{key_prefix, run_id};
 use crate::record::Record;
-use crate::record::journal::{Entry, Ruled, Ruling};
+use crate::record::journal::{Entry, Line, Ruled, Ruling};
 use crate::{Engine, Error, Result, Run};
 
 /// Where and how to fork a run.
@@ -27,14 +29,17 @@ impl Engine {
         let (tools, mut lines) = (self.toolbox.bind(&record).await?, record.lines(0).await?);
         let makes = |entry: &Entry| matches!(entry, Entry::Call { id, .. } | Entry::Timer { id, .. } if *id == step);
         let ends = |entry: &Entry| match entry {
-            Entry::Reply { id, .. } | Entry::Dropped { id } | Entry::Woken { id, .. } => *id == step,
+            Entry::Reply { id, .. } | Entry::Dropped { id } | Entry::Woken { id, .. } | Entry::Opened { id } => {
+                *id == step
+            }
             Entry::Decided(ruling) => ruling.id == step && ruling.outcome != Ruled::Send(None),
             entry => matches!(entry, Entry::Ended(_)),
         };
         let made = lines.iter().position(|(_, entry)| makes(entry));
         let made = made.ok_or_else(|| Error::Invalid(format!("run `{id}` has no step {step}")))?;
         let kept = lines[made..].iter().position(|(_, entry)| ends(entry));
-        lines.truncate(kept.map_or(lines.len(), |kept| made + kept));
+        let later = lines.split_off(kept.map_or(lines.len(), |kept| made + kept));
+        finish_streams(&mut lines, later);
 
         let now = record.now();
         let answer = match (fork.result, &lines[made].1) {
@@ -52,4 +57,17 @@ impl Engine {
         self.leave(Record::create(self.store.clone(), run_id(fork.id)?, tools.stored.clone(), lines, Vec::new()).await?)
             .await
     }
+}
+
+/// Adds the rest of each stream that has begun, which could not be had again.
+fn finish_streams(kept: &mut Vec<Line>, later: Vec<Line>) {
+    let opened = |(_, entry): &Line| if let Entry::Opened { id } = entry { Some(*id) } else { None };
+    let streams: HashSet<_> = kept.iter().filter_map(opened).collect();
+    kept.extend(later.into_iter().filter(|(_, entry)| match entry {
+        Entry::Chunks { id, .. } | Entry::Reply { id, .. } | Entry::Sent { id, .. } | Entry::Wait { id, .. } => {
+            streams.contains(id)
+        }
+        Entry::Decided(ruling) => streams.contains(&ruling.id),
+        _ => false,
+    }));
 }

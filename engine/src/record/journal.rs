@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use planscript_interpreter::{CallId, Failure, Position, Reply, Setup};
+use planscript_interpreter::{CallId, Data, Failure, Position, Reply, Setup};
 use planscript_models::Usage;
 use serde::{Deserialize, Serialize};
 
@@ -59,6 +59,20 @@ pub(crate) enum Entry {
         /// The ticket of the early read that gave it.
         #[serde(default, skip_serializing_if = "is_default")]
         early: Option<u64>,
+    },
+    /// A call that streams has started, and the script gets its stream. The call stays open until its `Reply`.
+    Opened {
+        id: CallId,
+    },
+    /// An array of a stream's next chunks.
+    Chunks {
+        id: CallId,
+        chunks: Data,
+    },
+    /// The script asks for more of a stream. The `Reply` holds all that it has not had.
+    Read {
+        id: CallId,
+        stream: CallId,
     },
     /// The script no longer wants a call or timer.
     Dropped {

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::journal::{Call, EarlyReply, Ending, Entry, Ruled, Ruling, Wait};
 use super::stages::Stages;
+use super::streams::Streams;
 use crate::{Place, Plan};
 
 /// No path or URL is longer.
@@ -44,6 +45,8 @@ pub(crate) struct Ledger {
     pub stages: Stages,
     /// The short texts that questions were answered with.
     pub answers: Arc<Vec<String>>,
+    #[serde(default)]
+    pub streams: Streams,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -94,6 +97,7 @@ impl Ledger {
             Entry::Event { name, .. } => self.idle && self.waiting_for(name).next().is_none(),
             _ => false,
         };
+        self.streams.apply(&entry);
         match entry {
             Entry::Created(origin) => {
                 self.stages.files = origin.files;
@@ -136,7 +140,8 @@ impl Ledger {
                 self.early.clear();
             }
             Entry::Ended(ending) => self.ending = Some(ending),
-            Entry::Idle => {}
+            Entry::Opened { id } => return Some(crate::stream::handle(id)),
+            Entry::Idle | Entry::Chunks { .. } | Entry::Read { .. } => {}
             Entry::Paused => self.paused = true,
             Entry::Resumed => self.paused = false,
             Entry::Cancelled { by, reason } => self.cancelled = Some((by, reason)),

@@ -3,6 +3,7 @@
 pub(crate) mod journal;
 pub(crate) mod ledger;
 pub(crate) mod stages;
+pub(crate) mod streams;
 
 use std::fmt::Display;
 use std::sync::Arc;

@@ -12,6 +12,7 @@ mod overlap;
 mod processes;
 mod rig;
 mod runs;
+mod streams;
 mod upgrades;
 mod waiting;
 mod watched;

@@ -32,7 +32,7 @@ pub(crate) struct Object {
     pub(crate) fields: Fields,
     /// A plain object's other fields, a collection's elements, or what a promise gives.
     pub(crate) rest: Value,
-    /// A map's keys.
+    /// A map's keys, or the items of a plain object that is a stream.
     pub(crate) keys: Value,
     /// The elements by position, as long as nothing may have moved them.
     pub(crate) items: Option<Vec<Value>>,

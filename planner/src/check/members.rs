@@ -333,6 +333,7 @@ impl<'a> Flow<'a> {
                 Case::Object(id) => match &self.objects[id] {
                     map if map.class == Class::Map => self.tuple(span, 9, &[map.keys.clone(), map.rest.clone()]),
                     list if matches!(list.class, Class::Array | Class::Set | Class::Iterator) => list.rest.clone(),
+                    stream if stream.class == Class::Plain && stream.keys != Value::NONE => stream.keys.clone(),
                     own if own.escaped && own.source.is_none() && own.class == Class::Plain => Value::unknown(),
                     _ => continue,
                 },

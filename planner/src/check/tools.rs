@@ -220,6 +220,9 @@ impl<'a> Flow<'a> {
                     let value = if field.required { value } else { value.with(Case::Undefined) };
                     self.objects[id].fields.insert(self.texts.intern(name), value);
                 }
+                if let Some(item) = &object.yields {
+                    self.objects[id].keys = self.instance(item, &within("an item of", item), made);
+                }
                 if let Some(rest) = &object.rest {
                     self.objects[id].rest = self.instance(rest, &within("a value in", rest), made);
                 }

@@ -1,5 +1,6 @@
 //! Models as tools: the namespace `llm`.
 
+mod elements;
 pub(crate) mod object;
 mod partial;
 mod prompt;
@@ -10,16 +11,19 @@ use std::time::Duration;
 use planscript_models::{Delta, FinishReason, Models, Reply, Request, Usage};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{CallContext, Progress, Tool, ToolError, ToolSet, tool_fn};
+use crate::schema::YIELDS_KEYWORD;
+use crate::{CallContext, Progress, Tool, ToolError, ToolSet, ToolSpec, tool_fn};
 
-/// `llm.generateText`, `llm.generateObject` and `llm.embed`. The namespace must keep its name.
+/// `generateText`, `streamText`, `generateObject`, `streamObject` and `embed`, in the namespace `llm`, which must keep
+/// its name.
 ///
 /// For a model to call tools, the host has to pass the run's catalog by [`CallContext::with_catalog`].
 pub fn llm_tools(models: impl Into<Models>) -> ToolSet {
     let models = models.into();
-    let tools = ToolSet::from_iter(text::tools(models.clone())).tool(object::tool(models.clone())).tool(embed(models));
+    let tools =
+        ToolSet::from_iter(text::tools(models.clone())).merge(object::tools(models.clone())).tool(embed(models));
     ToolSet::new().namespace("llm", tools)
 }
 
@@ -28,7 +32,32 @@ pub(crate) fn marked(tool: Tool) -> Tool {
     tool.read_only().costly().timeout(Duration::from_secs(24 * 60 * 60))
 }
 
-/// Asks the run's model, else the named one, else the default. `on_text` is called only if the host listens.
+/// A tool that is a script over `step`, and takes the same options.
+fn scripted(name: &str, description: &str, script: &str, step: &Tool) -> Tool {
+    let (path, script) = (vec![name.into()], Some(script.trim().into()));
+    Tool::declared(ToolSpec { path, description: description.into(), script, chunk: None, ..step.spec().clone() })
+}
+
+/// Declares that a tool's result also has these streams, each given with the schema of its items.
+fn with_streams<const N: usize>(tool: Tool, title: &str, streams: [(&str, Value); N]) -> Tool {
+    tool.with(|spec| {
+        let mut output = spec.output.as_ref().map(|schema| schema.json().clone()).unwrap_or_default();
+        output["title"] = title.into();
+        for (name, item) in streams {
+            output["properties"][name] =
+                json!({ "type": "object", "additionalProperties": false, YIELDS_KEYWORD: item });
+            output["required"].as_array_mut().into_iter().for_each(|required| required.push(name.into()));
+        }
+        spec.output = Some(output.into());
+    })
+}
+
+/// The schema of a part of a `fullStream`.
+fn part_schema(types: &[&str]) -> Value {
+    json!({ "type": "object", "properties": { "type": { "enum": types } }, "required": ["type"], "additionalProperties": true })
+}
+
+/// Asks the run's model, else the named one, else the default. `on_text` is called only if someone listens.
 pub(crate) async fn ask(
     models: &Models,
     name: Option<&str>,
@@ -38,7 +67,9 @@ pub(crate) async fn ask(
 ) -> Result<Reply, ToolError> {
     let model = models.chat(context.model().or(name))?;
     let on_delta = |delta: Delta<'_>| {
-        if let Delta::Text(text) = delta {
+        if let Delta::Text(text) = delta
+            && !text.is_empty()
+        {
             on_text(text);
         }
     };
@@ -49,7 +80,11 @@ pub(crate) async fn ask(
 }
 
 pub(crate) fn stream_text(context: &CallContext) -> impl FnMut(&str) + Send {
-    |text| context.emit(Progress::Text(text.into()))
+    |text| {
+        // A stream that takes no more fails its call, whatever the call gives.
+        let _ = context.send(&text);
+        context.emit(Progress::Text(text.into()));
+    }
 }
 
 /// The text of a whole reply, without the reasoning that some models put first.

@@ -1,4 +1,4 @@
-//! `llm.generateObject`: a reply as JSON that is checked against a schema.
+//! `llm.generateObject` and `llm.streamObject`: a reply as JSON that is checked against a schema.
 
 use planscript_models::{Models, Reply, Request, ResponseFormat};
 use schemars::JsonSchema;
@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::partial::Partial;
+use super::elements::Elements;
+use super::partial::{Cut, Partial};
 use super::prompt::{Prompt, Settings};
-use super::{Finish, TokenUsage, answer, ask, marked};
+use super::{Finish, TokenUsage, answer, ask, marked, part_schema, scripted, with_streams};
 use crate::schema::move_root;
 use crate::{CallContext, Invalid, Progress, Schema, Tool, ToolError, json, tool_fn};
 
@@ -46,9 +47,47 @@ struct GeneratedObject {
     usage: TokenUsage,
 }
 
-pub(super) fn tool(models: Models) -> Tool {
+/// What `stream_object.js` is sent for each piece of text.
+#[derive(Serialize)]
+struct Chunk<'a> {
+    text: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cut: Option<PartialAt>,
+    /// The elements of an array that have become whole, and fit their schema.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    elements: &'a [Box<RawValue>],
+}
+
+#[derive(Serialize)]
+struct PartialAt {
+    #[serde(flatten)]
+    cut: Cut,
+    /// The member that holds the value, if it is wrapped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    key: Option<&'static str>,
+}
+
+/// The member that wraps an array.
+const ELEMENTS: &str = "elements";
+
+pub(super) fn tools(models: Models) -> [Tool; 3] {
     let generate = move |context: CallContext, options: Options| generate(models.clone(), context, options);
-    marked(tool_fn("generateObject", "Has a language model give JSON that fits a schema.", generate))
+    let step = marked(tool_fn("streamObjectStep", "The request of streamObject.", generate.clone()));
+    let stream = scripted(
+        "streamObject",
+        "Like generateObject, for a loop that must act on the reply while it arrives. `elementStream` needs output \
+        \"array\". The other fields wait for its end.",
+        include_str!("stream_object.js"),
+        &step,
+    );
+    let streams = [
+        ("textStream", json!({ "type": "string" })),
+        ("partialObjectStream", json!({})),
+        ("elementStream", json!({})),
+        ("fullStream", part_schema(&["text-delta", "object", "finish"])),
+    ];
+    let whole = marked(tool_fn("generateObject", "Has a language model give JSON that fits a schema.", generate));
+    [whole, with_streams(stream, "StreamedObject", streams), step.streaming::<Value>().hidden()]
 }
 
 async fn generate(models: Models, context: CallContext, options: Options) -> Result<GeneratedObject, ToolError> {
@@ -101,7 +140,7 @@ impl Wanted {
             (None | Some(Kind::Object), Some(schema), None) if schema["type"] == "object" => Ok(Self::object(schema)),
             (None | Some(Kind::Object), Some(schema), None) => wrapped("result", "", schema, |schema| schema),
             (Some(Kind::Array), Some(schema), None) => {
-                wrapped("elements", "/items", schema, |items| json!({ "type": "array", "items": items }))
+                wrapped(ELEMENTS, "/items", schema, |items| json!({ "type": "array", "items": items }))
             }
             (None | Some(Kind::Enum), None, Some(choices)) if !choices.is_empty() => {
                 wrapped("result", "", json!({ "type": "string", "enum": choices }), |schema| schema)
@@ -129,12 +168,39 @@ impl Wanted {
         request.format =
             self.schema.as_ref().map_or(ResponseFormat::Json, |s| ResponseFormat::Schema(s.json().clone()));
 
-        let mut partial = Partial::default();
+        let (mut partial, mut sent) = (Partial::default(), Vec::new());
+        let mut elements = (self.wrapper == Some(ELEMENTS)).then(Elements::default);
         let on_text = |text: &str| {
-            let value = partial.push(text).and_then(|value| self.wrapper.map_or(Some(value), |key| value.get(key)));
-            value.into_iter().for_each(|value| context.emit(Progress::Partial(value.clone())));
+            let cut = partial.push(text).and_then(|(value, cut)| {
+                let key = self.wrapper.filter(|_| !value.is_array());
+                context.emit(Progress::Partial(key.map_or(Some(value), |key| value.get(key))?.clone()));
+                Some(PartialAt { cut, key })
+            });
+            let (before, found) =
+                (sent.len(), elements.as_mut().map(|all| all.push(text, ELEMENTS)).unwrap_or_default());
+            let count = found.len();
+            sent.extend(found.into_iter().map_while(|element| self.element(element)));
+            if sent.len() < before + count {
+                // None may follow one that does not fit, which fails the reply at its end.
+                elements = None;
+            }
+            // A stream that takes no more fails its call, whatever the call gives.
+            let _ = context.send(&Chunk { text, cut, elements: &sent[before..] });
         };
-        ask(models, model, &request, context, on_text).await
+        let reply = ask(models, model, &request, context, on_text).await?;
+        if !sent.is_empty() {
+            let whole = self.read(&reply)?;
+            let mut whole = json::items(&whole).into_iter().flatten();
+            if !sent.iter().all(|element| whole.next() == Some(element.get())) {
+                return Err("the model's reply holds more than one list".into());
+            }
+        }
+        Ok(reply)
+    }
+
+    /// One element of the wanted array, if it fits.
+    fn element(&self, text: &str) -> Option<Box<RawValue>> {
+        RawValue::from_string(json::items(&self.check(&format!("[{text}]")).ok()?)?.pop()?.into()).ok()
     }
 
     /// The value in a reply, as JSON text.
@@ -142,7 +208,11 @@ impl Wanted {
         let reply = answer(reply)?;
         let is_choice = self.schema.as_ref().is_some_and(|s| s.json()["properties"]["result"]["enum"].is_array());
         let bare_choice = is_choice.then(|| json::quote(reply));
-        let text = json_in(reply).or(bare_choice.as_deref()).ok_or("the model's reply is not JSON")?;
+        self.check(json_in(reply).or(bare_choice.as_deref()).ok_or("the model's reply is not JSON")?)
+    }
+
+    /// JSON text without its wrapper, if it fits.
+    fn check(&self, text: &str) -> Result<String, ToolError> {
         let Some(schema) = &self.schema else { return Ok(text.into()) };
         let misfit = |problem| ToolError::failed(format!("the model's reply does not fit the schema: {problem}"));
         let Some(key) = self.wrapper else { return schema.validate(text).map(String::from).map_err(misfit) };

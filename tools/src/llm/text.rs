@@ -1,4 +1,5 @@
-//! `llm.generateText`: a script that loops over single steps, so that each tool the model uses is an ordinary call.
+//! `llm.generateText` and `llm.streamText`: scripts that loop over single steps, so that each tool the model uses is an
+//! ordinary call.
 
 use planscript_models::{FinishReason, Models, ResponseFormat, ToolCall, ToolChoice, ToolDefinition};
 use schemars::JsonSchema;
@@ -7,7 +8,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::prompt::{Content, Message, Part, Prompt, Role, Settings};
-use super::{Finish, TokenUsage, ask, marked, stream_text};
+use super::{Finish, TokenUsage, ask, marked, part_schema, scripted, stream_text, with_streams};
 use crate::{CallContext, Schema, Tool, ToolError, ToolSpec, json, tool_fn};
 
 /// The longest name of a function that every provider takes.
@@ -109,16 +110,24 @@ struct CallResult {
     is_error: bool,
 }
 
-pub(super) fn tools(models: Models) -> [Tool; 2] {
+pub(super) fn tools(models: Models) -> [Tool; 5] {
     let step = move |context: CallContext, options: Options| step(models.clone(), context, options);
+    let streamed = marked(tool_fn("streamStep", "One request of streamText.", step.clone())).streaming::<String>();
     let step = marked(tool_fn("generateStep", "One request of generateText.", step));
-    let spec = ToolSpec {
-        path: vec!["generateText".into()],
-        description: "Has a language model write text.".into(),
-        script: Some(include_str!("generate_text.js").trim().into()),
-        ..step.spec().clone()
-    };
-    [Tool::declared(spec), step.hidden()]
+    let generate =
+        scripted("generateText", "Has a language model write text.", include_str!("generate_text.js"), &step);
+    let stream = scripted(
+        "streamText",
+        "Like generateText, for a loop that must act on the text while it arrives. The other fields wait for its end.",
+        include_str!("stream_text.js"),
+        &step,
+    );
+    let parts = part_schema(&["text-delta", "tool-call", "tool-result", "finish"]);
+    let stream =
+        with_streams(stream, "StreamedText", [("textStream", json!({ "type": "string" })), ("fullStream", parts)]);
+    let converse = scripted("converse", "The loop over steps.", include_str!("converse.js"), &step);
+    let converse = converse.with(|spec| (spec.input, spec.output) = (json!({}).into(), None));
+    [generate, step.hidden(), stream, streamed.hidden(), converse.hidden()]
 }
 
 async fn step(models: Models, context: CallContext, options: Options) -> Result<GeneratedText, ToolError> {

@@ -19,6 +19,9 @@ pub use validate::Invalid;
 use crate::Output;
 use crate::date::DATE_KEYWORD;
 
+/// Makes an object a stream, and holds the schema of its items.
+pub(crate) const YIELDS_KEYWORD: &str = "x-yields";
+
 /// A JSON Schema. Clones share it, and its validator is compiled when first needed.
 #[derive(Clone)]
 pub struct Schema(Arc<Inner>);

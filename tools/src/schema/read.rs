@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::{Field, Named, Object, Type};
 use crate::date::DATE_KEYWORD;
+use crate::schema::YIELDS_KEYWORD;
 
 /// How many references may be opened within one another, which ends cycles through `allOf`.
 const MAX_OPEN_REFERENCES: usize = 8;
@@ -145,7 +146,7 @@ impl<'a> Reader<'a> {
 
     fn object(&mut self, schema: &Map<String, Value>) -> Type {
         let members = |key| schema.get(key).and_then(Value::as_object).into_iter().flatten();
-        let mut object = Object::default();
+        let mut object = Object { yields: schema.get(YIELDS_KEYWORD).map(|item| self.read(item)), ..Object::default() };
         for (name, property) in members("properties") {
             let field = Field { ty: self.read(property), required: false, description: describe(property) };
             object.fields.insert(name.clone(), field);
@@ -209,7 +210,7 @@ impl<'a> Reader<'a> {
                 fields.insert(name.clone(), field.clone());
             }
         }
-        Type::Object(Arc::new(Object { fields, rest: a.rest.clone().or_else(|| b.rest.clone()) }))
+        Type::Object(Arc::new(Object { fields, rest: a.rest.clone().or_else(|| b.rest.clone()), yields: None }))
     }
 }
 

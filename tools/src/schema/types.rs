@@ -39,6 +39,8 @@ pub struct Object {
     pub fields: IndexMap<String, Field>,
     /// The type of other members if the object is open: its schema says so, or lists no properties.
     pub rest: Option<Type>,
+    /// The type of its items if the object is a stream, which a loop can read.
+    pub yields: Option<Type>,
 }
 
 /// One listed member of an object.
@@ -182,7 +184,10 @@ fn shape(values: &[&Value], dates: &HashSet<*const Value>) -> Type {
             return Object { rest: Some(all(&values)), ..Object::default() };
         }
         let field = |values: &[_]| Field { ty: all(values), required: values.len() == objects, description: "".into() };
-        Object { fields: members.iter().map(|(&key, values)| (key.to_owned(), field(values))).collect(), rest: None }
+        Object {
+            fields: members.iter().map(|(&key, values)| (key.to_owned(), field(values))).collect(),
+            ..Object::default()
+        }
     });
     Type::union(object.map(|object| Type::Object(object.into())).into_iter().chain(array).chain([scalars]))
 }

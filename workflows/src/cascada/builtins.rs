@@ -9,6 +9,10 @@ const FILTERS: &str = "abs batch:linecount,fill_with capitalize center:width def
     striptags:preserve_linebreaks sum:attribute,start title trim truncate:length,killwords,end upper urlencode \
     urlize:length,nofollow wordcount";
 
+/// The filters that take a list, and so also a stream.
+const LIST_FILTERS: &str =
+    "batch first groupby join last length list random reject rejectattr reverse select selectattr slice sort sum";
+
 const TESTS: &str = "callable defined divisibleby eq equalto escaped even falsy ge gt greaterthan iterable le lower lt \
     lessthan mapping ne none null number odd sameas string truthy undefined upper";
 
@@ -30,6 +34,10 @@ pub(super) fn filter(name: &str) -> Option<(String, Vec<&'static str>)> {
     let mut entries = FILTERS.split(' ').map(|entry| entry.split_once(':').unwrap_or((entry, "")));
     let (_, parameters) = entries.find(|entry| entry.0 == name)?;
     Some((format!("${name}Filter"), parameters.split_terminator(',').collect()))
+}
+
+pub(super) fn takes_list(filter: &str) -> bool {
+    LIST_FILTERS.split(' ').any(|name| name == filter)
 }
 
 pub(super) fn is_test(name: &str) -> bool {

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::tree::Language;
 use crate::script::INPUTS;
 use crate::sources::Sources;
-use crate::{Options, Problem, Refused};
+use crate::{Options, Problem, Refused, SourceMap};
 
 /// A host's settings for Cascada's scripts and templates.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -28,6 +28,7 @@ pub struct Function {
     ///
     /// Its calls must be direct, so the script that holds it must not use `async`, `await` or promises.
     pub source: String,
+    pub source_map: SourceMap,
     /// The names that it looks for in the context.
     pub inputs: Vec<String>,
     /// As in a [`Workflow`](crate::Workflow).
@@ -47,7 +48,9 @@ pub fn compile_function(
     let workflow = super::compile_as(&mut sources, &main, language);
     let (workflow, warnings) = sources.finish(workflow)?;
     Ok(Function {
-        source: format!("({INPUTS} = {{}}) => {{\n{}}}", workflow.script),
+        // The script's first line is a comment, so no place moves.
+        source: format!("({INPUTS} = {{}}) => {{ {}}}", workflow.script),
+        source_map: workflow.source_map,
         inputs: workflow.inputs.into_iter().map(|input| input.name).collect(),
         models: workflow.models,
         needs_model: workflow.needs_model,

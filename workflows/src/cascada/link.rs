@@ -1,6 +1,7 @@
 //! Loads every file that a workflow includes, imports or extends.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::parse::parse;
@@ -62,10 +63,13 @@ pub(super) fn load(sources: &mut Sources, main: &Rc<File>, language: Language) -
     modules
 }
 
+/// What a name means in the file `from`.
+pub(super) fn path_of(name: &str, main: &File, from: &File) -> PathBuf {
+    if name.starts_with("./") || name.starts_with("../") { from } else { main }.folder().join(name)
+}
+
 fn find(sources: &mut Sources, main: &File, from: &File, link: &Link) -> Option<Rc<File>> {
-    let name = &link.name.text;
-    let beside = if name.starts_with("./") || name.starts_with("../") { from } else { main };
-    let path = beside.folder().join(name);
+    let path = path_of(&link.name.text, main, from);
     if link.ignore_missing && !sources.options.loader.exists(&path) {
         return None;
     }

@@ -1,6 +1,6 @@
 //! Records what models reply in one scenario, or plays that back.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -10,6 +10,7 @@ use planscript::tools::{Handler, Invalid, Outcome, Output, ToolSpec};
 use planscript::{CallContext, Tool, ToolError};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::terminal::text::brief;
 
@@ -21,6 +22,9 @@ const FOLDER: &str = "<run folder>";
 pub struct Take {
     tool: String,
     request: Value,
+    /// What it streamed before its answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    chunks: Vec<Value>,
     #[serde(flatten)]
     answer: Answer,
 }
@@ -30,6 +34,8 @@ pub struct Take {
 enum Answer {
     Reply(Value),
     Error(String),
+    /// The run had ended, or had no use for it, before it was answered.
+    Unfinished(bool),
 }
 
 #[derive(Clone)]
@@ -42,8 +48,10 @@ pub struct Tape {
 #[derive(Default)]
 struct State {
     recorded: Vec<Take>,
-    /// If it plays back: the answers to each request, in order.
-    to_play: Option<HashMap<(String, String), VecDeque<Answer>>>,
+    /// The streams in flight, by call.
+    streaming: BTreeMap<u64, Take>,
+    /// If it plays back: the takes of each request, in order.
+    to_play: Option<HashMap<(String, String), VecDeque<Take>>>,
     miss: Option<String>,
 }
 
@@ -54,8 +62,8 @@ impl Tape {
     pub fn new(takes: Option<&[Take]>, folder: Option<&Path>) -> Self {
         let to_play = takes.map(|takes| {
             let mut answers = HashMap::<_, VecDeque<_>>::new();
-            for Take { tool, request, answer } in takes.iter().cloned() {
-                answers.entry((tool, request.to_string())).or_default().push_back(answer);
+            for take in takes.iter().cloned() {
+                answers.entry((take.tool.clone(), take.request.to_string())).or_default().push_back(take);
             }
             answers
         });
@@ -74,7 +82,8 @@ impl Tape {
     }
 
     pub fn takes(&self) -> Vec<Take> {
-        std::mem::take(&mut self.state().recorded)
+        let state = &mut *self.state();
+        state.recorded.drain(..).chain(std::mem::take(&mut state.streaming).into_values()).collect()
     }
 
     /// The first request that had no recorded answer. The workflow may have handled that as a model's failure.
@@ -87,20 +96,34 @@ impl Tape {
         serde_json::from_str(&self.folder.as_ref().map_or(json.to_string(), |folder| json.replace(folder, FOLDER)))
     }
 
+    fn local(&self, value: &Value) -> String {
+        value.to_string().replace(FOLDER, self.folder.as_deref().unwrap_or(FOLDER))
+    }
+
     /// `None` while it records.
-    fn play(&self, tool: &str, request: &Value) -> Option<Result<Outcome, ToolError>> {
+    fn play(&self, tool: &str, request: &Value, context: &CallContext) -> Option<Result<Outcome, ToolError>> {
         let mut state = self.state();
         let key = (tool.to_owned(), request.to_string());
-        Some(match state.to_play.as_mut()?.get_mut(&key).and_then(VecDeque::pop_front) {
-            Some(Answer::Reply(reply)) => {
-                let json = reply.to_string().replace(FOLDER, self.folder.as_deref().unwrap_or(FOLDER));
-                Ok(Outcome::Done(Output::new(json)))
-            }
-            Some(Answer::Error(message)) => Err(message.into()),
-            None => {
-                let miss = format!("no reply is recorded for {tool} {}; run `test --record`", brief(&key.1, 200));
-                Err(state.miss.get_or_insert(miss).clone().into())
-            }
+        let Some(take) = state.to_play.as_mut()?.get_mut(&key).and_then(VecDeque::pop_front) else {
+            let miss = format!("no reply is recorded for {tool} {}; run `test --record`", brief(&key.1, 200));
+            return Some(Err(state.miss.get_or_insert(miss).clone().into()));
+        };
+        let sent = take.chunks.iter().try_for_each(|chunk| context.send(&RawValue::from_string(self.local(chunk))?));
+        Some(sent.and(match take.answer {
+            Answer::Reply(reply) => Ok(Outcome::Done(Output::new(self.local(&reply)))),
+            Answer::Error(message) => Err(message.into()),
+            Answer::Unfinished(_) => Err("the recorded stream ends here; run `test --record`".into()),
+        }))
+    }
+
+    /// A context that also records the chunks. A stream may never end, so its take is kept from the start.
+    fn listen(&self, take: Take, context: CallContext) -> CallContext {
+        let (tape, call) = (self.clone(), context.call_id());
+        self.state().streaming.insert(call, take);
+        context.clone().with_sink(move |chunk| {
+            let portable = tape.portable(&chunk)?;
+            tape.state().streaming.entry(call).and_modify(|take| take.chunks.push(portable));
+            context.send(&RawValue::from_string(chunk)?)
         })
     }
 
@@ -119,16 +142,21 @@ impl Handler for Taped {
         let Self(tape, tool) = self;
         Box::pin(async move {
             let request = tape.portable(args)?;
-            if let Some(played) = tape.play(&spec.name(), &request) {
+            if let Some(played) = tape.play(&spec.name(), &request, &context) {
                 return played;
             }
+            let take = Take { tool: spec.name(), request, chunks: Vec::new(), answer: Answer::Unfinished(true) };
+            let call = context.call_id();
+            let context = if spec.chunk.is_some() { tape.listen(take.clone(), context) } else { context };
             let outcome = tool.call(args, context).await;
             let answer = match &outcome {
                 Ok(Outcome::Done(output)) => Answer::Reply(tape.portable(&output.json)?),
                 Ok(Outcome::Parked { .. }) => return outcome,
                 Err(error) => Answer::Error(error.message.clone()),
             };
-            tape.state().recorded.push(Take { tool: spec.name(), request, answer });
+            let mut state = tape.state();
+            let take = state.streaming.remove(&call).unwrap_or(take);
+            state.recorded.push(Take { answer, ..take });
             outcome
         })
     }

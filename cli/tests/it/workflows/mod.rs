@@ -1,6 +1,7 @@
 //! The commands for workflow files.
 
 mod authoring;
+mod cascada;
 mod running;
 mod scenarios;
 

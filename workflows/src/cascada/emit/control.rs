@@ -3,9 +3,8 @@
 use indexmap::IndexSet;
 
 use super::Emitter;
-use super::expression::NO_STREAMS;
 use super::scope::{Write, path_state};
-use crate::cascada::tree::{Block, Expr, Guard, Kind, Loop, Output};
+use crate::cascada::tree::{Block, Expr, Guard, Loop, Output};
 use crate::script::Code;
 use crate::sources::At;
 
@@ -48,23 +47,20 @@ impl<'e> Emitter<'e, '_> {
     }
 
     pub(super) fn for_loop(&mut self, at: At, each: &'e Loop) {
-        if let (Kind::Member, [_, name]) = (&each.items.kind, &each.items.operands[..])
-            && matches!(name.as_text(), Some("textStream" | "elementStream" | "partialObjectStream" | "fullStream"))
-        {
-            self.sources.error(name.at, NO_STREAMS);
-        }
         let [passes, index] = ["passes", "index"].map(|purpose| self.temporary(purpose).code);
         let mut plan = self.sound(&each.items).between(each.items.at, "$passes(", &format!(", {}", each.names.len()));
         if let Some(limit) = &each.limit {
             plan.push(", ").append(&self.sound(limit));
         }
         plan.push(")");
-        self.around(at, &format!("const {passes} = "), &self.attempt(each.items.at, &plan), ";");
+        self.around(at, &format!("let {passes} = "), &self.attempt(each.items.at, &plan), ";");
         let writes = self.watching(|emitter| {
             // An error value has no `count`.
-            emitter.open(at, format!("for (let {index} = 0; {index} < {passes}.count; {index}++) {{"));
+            let more = format!("({passes} = $more({passes}, {}))", emitter.place(each.items.at));
+            let test = format!("{index} < {passes}.count || {index} < {more}.count");
+            emitter.open(at, format!("for (let {index} = 0; {test}; {index}++) {{"));
             let pace = each.limit.as_ref().map(|_| passes.as_str());
-            emitter.pass(at, pace, &format!("{index}, {passes}.count"), &each.body, |emitter| {
+            emitter.pass(at, pace, &format!("{index}, {passes}"), &each.body, |emitter| {
                 for (position, name) in each.names.iter().enumerate() {
                     let part = if each.names.len() > 1 { format!("[{position}]") } else { String::new() };
                     let variable = emitter.declare(&name.text).code;

@@ -9,9 +9,6 @@ use crate::cascada::tree::{Expr, Kind};
 use crate::script::{Code, key, member, quote};
 use crate::sources::At;
 
-pub(super) const NO_STREAMS: &str =
-    "A stream cannot be read as it arrives: use `llm.generateText` or `llm.generateObject`, and loop over the result";
-
 /// The variables that must hold no error value for some code to run.
 type Needs = IndexSet<String>;
 
@@ -251,20 +248,15 @@ impl Emitter<'_, '_> {
             return;
         }
         self.uses.calls.insert((self.index, path.join(".")));
-        match path {
-            ["llm", "streamText" | "streamObject"] => self.sources.error(at, NO_STREAMS),
-            ["llm", "generateText" | "generateObject"] => {
-                let (keys, values) = match arguments {
-                    _ if labels.len() == arguments.len() => (labels, arguments),
-                    [Expr { kind: Kind::Map(keys), operands, .. }] => (&keys[..], &operands[..]),
-                    _ => return,
-                };
-                match keys.iter().zip(values).find(|(name, _)| *name == "model") {
-                    Some((_, model)) => self.uses.models.extend(model.as_text().map(String::from)),
-                    None => _ = self.uses.unnamed_model.get_or_insert(at),
-                }
-            }
-            _ => {}
+        let ["llm", "generateText" | "generateObject" | "streamText" | "streamObject"] = path else { return };
+        let (keys, values) = match arguments {
+            _ if labels.len() == arguments.len() => (labels, arguments),
+            [Expr { kind: Kind::Map(keys), operands, .. }] => (&keys[..], &operands[..]),
+            _ => return,
+        };
+        match keys.iter().zip(values).find(|(name, _)| *name == "model") {
+            Some((_, model)) => self.uses.models.extend(model.as_text().map(String::from)),
+            None => _ = self.uses.unnamed_model.get_or_insert(at),
         }
     }
 }

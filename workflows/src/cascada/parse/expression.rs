@@ -122,7 +122,9 @@ impl Parser<'_, '_> {
         let Some((function, parameters)) = builtins::filter(&name.text) else {
             return self.refuse(name.at, format!("There is no filter named `{}`", name.text));
         };
-        let (at, mut operands) = (value.at, vec![Some(value)]);
+        let at = value.at;
+        let value = if builtins::takes_list(&name.text) { Expr::helper(at, "$whole", vec![value]) } else { value };
+        let mut operands = vec![Some(value)];
         for (label, argument) in if self.sees("(") { self.arguments()? } else { Vec::new() } {
             let Some(label) = label else {
                 operands.push(Some(argument));

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod expression;
+mod files;
 mod statement;
 
 use super::lexer::{self, Token};

@@ -3,7 +3,7 @@
 use super::Parser;
 use crate::cascada::builtins;
 use crate::cascada::lexer::Token;
-use crate::cascada::tree::{Action, Expr, Kind, Language, Link, Name, Output, Source, Statement};
+use crate::cascada::tree::{Action, Expr, Kind, Language, Name, Output, Source, Statement};
 use crate::sources::At;
 
 const NEWER_DIALECT: &str = "belongs to the dialect of Cascada 0.5 and later, which is not supported. \
@@ -210,37 +210,8 @@ impl<'p> Parser<'p, '_> {
         Some(Action::Command(Expr::new(at, Kind::List, parts.collect())))
     }
 
-    /// The name of a file, or a choice of names, each of which becomes a link.
-    fn file_name(&mut self, tag: &'static str) -> Option<Expr> {
-        let mut name = self.expression()?;
-        let is_certain = self.open.is_empty() && name.as_text().is_some();
-        self.link(&mut name, tag, is_certain).map(|()| name)
-    }
-
-    fn link(&mut self, expr: &mut Expr, tag: &'static str, is_certain: bool) -> Option<()> {
-        match &mut expr.kind {
-            Kind::Choice => expr.operands.iter_mut().skip(1).try_for_each(|name| self.link(name, tag, is_certain)),
-            Kind::Text(text) if !text.is_empty() => {
-                let name = Name { text: std::mem::take(text), at: expr.at };
-                expr.kind = Kind::File(self.tree.links.len());
-                self.tree.links.push(Link { name, tag, ignore_missing: false, is_certain, wanted: Vec::new() });
-                Some(())
-            }
-            _ => self.refuse(
-                expr.at,
-                "Files are loaded before the run, so the name must be in quotes, or a choice such as \
-                `\"a.njk\" if condition else \"b.njk\"`",
-            ),
-        }
-    }
-
     fn include(&mut self) -> Option<Action> {
-        let first = self.tree.links.len();
         let file = self.file_name("include")?;
-        if self.eat("ignore") {
-            self.expect("missing")?;
-            self.tree.links.iter_mut().skip(first).for_each(|link| link.ignore_missing = true);
-        }
         if self.sees("with") {
             return self.refuse(self.at(), format!("`include ... with` {NEWER_DIALECT}"));
         }

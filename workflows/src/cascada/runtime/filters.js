@@ -16,6 +16,11 @@ function $attribute(item, path) {
   return keys.reduce((holder, key) => $own(holder ?? {}, key), item);
 }
 
+// A filter of lists waits for all the items of a stream.
+function $whole(value) {
+  return $isStream(value) ? [...value] : value;
+}
+
 function $order(a, b) {
   return a < b ? -1 : a > b ? 1 : 0;
 }

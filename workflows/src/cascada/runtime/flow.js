@@ -15,8 +15,25 @@ function $mayStart({ starts, limit }) {
 function $passes(collection, variables, limit) {
   const isLimit = limit === undefined || limit === null || (typeof limit === "number" && limit >= 0);
   if (!isLimit) $fail(`The limit after \`of\` must be a positive number, not ${JSON.stringify(limit)}`);
-  const items = $items(collection, variables);
-  return { items, count: items.length, starts: [], limit: limit ? Math.max(1, Math.floor(limit)) : Infinity };
+  const stream = $isStream(collection) ? Iterator.from(collection) : undefined;
+  const items = stream ? [] : $items(collection, variables);
+  const most = limit ? Math.max(1, Math.floor(limit)) : Infinity;
+  return { items, count: items.length, stream, variables, starts: [], limit: most };
+}
+
+// The passes with a stream's next item, once that has arrived, or an error value if the stream fails.
+function $more(passes, place) {
+  return passes.stream ? $try(place, () => $readTo(passes, passes.count + 1)) : passes;
+}
+
+// Reads on until there are this many passes, or the stream has ended.
+function $readTo(passes, count) {
+  while (passes.count < count && !passes.isRead) {
+    const { done, value } = passes.stream.next();
+    if (done) passes.isRead = true;
+    else passes.count = passes.items.push($items([value], passes.variables)[0]);
+  }
+  return passes;
 }
 
 function $items(collection, variables) {
@@ -29,11 +46,23 @@ function $items(collection, variables) {
   return items;
 }
 
-function $loop(index, length) {
+function $loop(index, passes) {
   const start = { index: index + 1, index0: index, first: index === 0 };
-  return length === undefined
-    ? start
-    : { ...start, length, last: index === length - 1, revindex: length - index, revindex0: length - index - 1 };
+  if (!passes) return start;
+  if (passes.stream) return passes.limit === Infinity ? $streamLoop(start, passes) : { ...start, last: false };
+  const length = passes.count;
+  return { ...start, length, last: index === length - 1, revindex: length - index, revindex0: length - index - 1 };
+}
+
+// `last` waits for the stream's next item, and the others for its end.
+function $streamLoop(start, passes) {
+  return {
+    ...start,
+    get length() { return $readTo(passes, Infinity).count; },
+    get last() { return $readTo(passes, start.index + 1).count === start.index; },
+    get revindex() { return this.length - start.index0; },
+    get revindex0() { return this.length - start.index; },
+  };
 }
 
 // The result of a call on a `!` path, which keeps its error.
@@ -51,6 +80,15 @@ function $argument(given, index, name) {
   const last = given[given.length - 1];
   if (index < given.length - 1) return given[index];
   return last instanceof $Named ? (Object.hasOwn(last, name) ? last[name] : undefined) : given[index];
+}
+
+// Among `files`, which are all that a folder has between `start` and `end`, the one of this name. Else `missing`.
+function $fileNamed(name, files, start, end, missing) {
+  if (Object.hasOwn(files, name)) return files[name];
+  if (/[/\\]/.test(name.slice(start.length))) {
+    return $fail(`${JSON.stringify(name)} was not loaded: the computed part of "${start}*${end}" cannot hold a folder`);
+  }
+  return missing ?? $fail(`There is no file ${name}`);
 }
 
 function $exports({ exports = {} }) {

@@ -4,6 +4,10 @@ function $isPlain(value) {
   return Object.prototype.toString.call(value) === "[object Object]";
 }
 
+function $isStream(value) {
+  return Object.prototype.toString.call(value) === "[object Stream]";
+}
+
 function $kindOf(value) {
   if (value === undefined || value === null) return value === null ? "none" : "missing";
   return Array.isArray(value) ? "an array" : typeof value === "object" ? "an object" : `a ${typeof value}`;

@@ -8,7 +8,7 @@ use crate::support::{compile, refused, refused_with, run};
 
 #[test]
 fn every_problem_of_a_script_has_its_place() {
-    let cases: [(&str, &[(u32, &str)]); 12] = [
+    let cases: [(&str, &[(u32, &str)]); 11] = [
         ("a = 1¶var b¶if b¶var b¶endif¶macro m()¶b = 1¶endmacro", &[(1, "`a`"), (4, "`b` is already"), (7, "outside")]),
         (
             "var a = 1;¶a += 1¶if a && a¶a = !a¶endif¶a = `b`",
@@ -23,7 +23,6 @@ fn every_problem_of_a_script_has_its_place() {
         ("db[a]!.save()¶db!.a!.save()", &[(1, "fixed path"), (2, "only one")]),
         ("var db = 1¶db!.save()¶guard a, api!¶endguard", &[(2, "variable"), (3, "`a`"), (3, "`api!`")]),
         ("data out¶out.a = 1¶return out.snapshot()", &[(1, "0.5"), (3, "0.5")]),
-        ("for chunk in reply.textStream¶endfor¶llm.streamText({})", &[(1, "stream"), (3, "stream")]),
         ("include 'parts/' ~ name", &[(1, "before the run")]),
         ("var a = [1,¶2¶var b", &[(3, "bracket on line 1")]),
         ("var a = 1¶var b = 'c¶", &[(2, "never closed")]),

@@ -146,3 +146,22 @@ proptest! {
         prop_assert_eq!(done.output(), &json!(text.repeat(2)));
     }
 }
+
+#[test]
+fn a_computed_name_picks_among_the_files_that_fit_its_pattern() {
+    let files = Memory::default()
+        .file("parts/to-a.njk", "A{% include './' ~ 'to-b' + '.njk' %}")
+        .file("parts/to-b.njk", "B{{ kind }}")
+        .file("parts/to-c.txt", "{% broken")
+        .file("parts/to-d/e.njk", "E");
+    let render = |more: &str, kind: &str| {
+        let text = format!("{{% include 'parts/to-' ~ kind ~ '.njk' {more} %}}!");
+        run(&compile_with("w.njk", &text, &files), json!({ "kind": kind }), json!([]))
+    };
+    assert_eq!(render("", "a").output(), "ABa!");
+    assert_eq!(render("", "c").error().0, "There is no file parts/to-c.njk");
+    assert_eq!(render("ignore missing", "c").output(), "!");
+    assert!(render("ignore missing", "d/e").error().0.contains("cannot hold a folder"));
+    crate::support::refused_with("w.njk", "{% include 'parts/' ~ kind %}", &files, &[(1, "with an extension")]);
+    crate::support::refused_with("w.njk", "{% extends kind ~ '.njk' %}", &files, &[(1, "like \"*.njk\"")]);
+}
