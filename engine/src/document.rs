@@ -181,7 +181,7 @@ pub struct Summary {
     pub id: String,
     #[schemars(schema_with = "crate::shapes::status")]
     pub status: Status,
-    /// The start of its task, or else the name of its plan.
+    /// The start of its first plan's title, or else task, or else name.
     pub title: String,
     #[schemars(with = "String", extend("format" = "date-time"))]
     pub created_at: Timestamp,

@@ -29,7 +29,9 @@ pub use document::{Frame, Json, Page, Question, Run, RunError, ShownVariable, Si
 pub use engine::{Engine, check_run_id, new_run_id};
 pub use error::{Error, Result};
 pub use event::{Event, EventKind};
-pub use history::{Cursor, Decided, Difference, Follower, Fork, Replay, Step, StepState, Trace, UnusedRead, Update};
+pub use history::{
+    Cursor, Decided, Difference, Follower, Fork, Inbox, InboxItem, Replay, Step, StepState, Trace, UnusedRead, Update,
+};
 pub use notice::Notice;
 pub use options::{NewRun, Options, Plan, Prompt, Retry, Settings};
 pub use planscript_interpreter::{CallId, Data, Limits, Rejection, Variable};

@@ -56,6 +56,9 @@ pub struct Plan {
     pub code: String,
     #[serde(skip_serializing_if = "is_default")]
     pub task: Option<String>,
+    /// What lists call a run that begins with it, in place of its task or name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub title: Option<String>,
     /// The plan in plain language.
     #[serde(skip_serializing_if = "is_default")]
     pub explanation: Option<String>,

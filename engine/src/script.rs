@@ -1,17 +1,22 @@
 //! A machine at work: on this thread while it is quick, on one that may block when it is not.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use planscript_interpreter::{CallId, Machine, Reply, Request, Stop};
-use tokio::task::JoinHandle;
+use tokio::sync::Semaphore;
+use tokio::task::{JoinError, JoinHandle};
 
 use crate::record::{Record, seal, unseal};
 use crate::{Error, Plan, Result, off_thread};
 
 /// How long a computation runs before its logs and calls are looked at.
 const STINT: Duration = Duration::from_millis(20);
+
+/// Computations take turns, so that many of them leave the rest of the process its share of the cores.
+static CORES: LazyLock<Semaphore> =
+    LazyLock::new(|| Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)));
 
 /// Sizes from which work may take more than a millisecond or two.
 const LARGE_SOURCE: usize = 32 << 10;
@@ -82,7 +87,7 @@ impl Mark {
 #[derive(Default)]
 pub(crate) struct Script {
     machine: Option<Box<Machine>>,
-    job: Option<JoinHandle<(Box<Machine>, Stop)>>,
+    job: Option<JoinHandle<Result<(Box<Machine>, Stop), JoinError>>>,
     /// Why it last stopped; `None` if it has not run yet. Endings are not kept: the machine goes with them.
     last: Option<Stop>,
     undelivered: Vec<(CallId, Reply, i64)>,
@@ -143,7 +148,7 @@ impl Script {
             return Some(self.stopped(machine, stop));
         }
         let replies: Vec<_> = self.undelivered.drain(..ready).collect();
-        self.job = Some(tokio::task::spawn_blocking(move || {
+        let stint = move || {
             let start = Instant::now();
             replies.into_iter().for_each(|(id, reply, at)| machine.deliver(id, &reply, at));
             loop {
@@ -152,6 +157,10 @@ impl Script {
                     return (machine, stop);
                 }
             }
+        };
+        self.job = Some(tokio::spawn(async {
+            let core = CORES.acquire().await;
+            tokio::task::spawn_blocking(move || (stint(), core).0).await
         }));
         None
     }
@@ -161,7 +170,7 @@ impl Script {
         let Some(job) = &mut self.job else { return std::future::pending().await };
         let outcome = job.await;
         self.job = None;
-        let (machine, stop) = outcome?;
+        let (machine, stop) = outcome??;
         Ok(self.stopped(machine, stop))
     }
 

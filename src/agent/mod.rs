@@ -102,6 +102,14 @@ impl<T> Agent<T> {
         self
     }
 
+    /// Sets what lists call a run that has yet to start.
+    pub fn with_title(mut self, title: impl Into<String>) -> Self {
+        if let Some(run) = self.new_run() {
+            run.plan.title = Some(title.into());
+        }
+        self
+    }
+
     /// Asks the plan that has yet to be stored for an output that fits this schema.
     pub fn with_output_schema(mut self, schema: Schema) -> Self {
         if let Some(plan) = self.next.as_mut().map(Next::plan_mut) {

@@ -8,5 +8,7 @@ mod history;
 mod planning;
 mod sandbox;
 #[cfg(unix)]
+mod serve;
+#[cfg(unix)]
 mod terminal;
 mod workflows;

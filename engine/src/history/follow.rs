@@ -136,7 +136,7 @@ impl Follower {
 
     async fn new_logs(&self) -> Result<impl Iterator<Item = Update> + use<>> {
         let mut lines = Vec::new();
-        for bytes in self.store.logs(self.head.key, u64::MAX).await? {
+        for bytes in self.store.logs(self.head.key, self.batches).await? {
             lines.extend(serde_json::from_slice::<Vec<String>>(&bytes).map_err(|error| self.damaged(error))?);
         }
         Ok(lines.into_iter().skip(self.seen.logs as usize).map(|line| Update::Log { line }))

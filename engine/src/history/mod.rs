@@ -3,10 +3,12 @@
 mod export;
 mod follow;
 mod fork;
+mod inbox;
 mod replay;
 mod trace;
 
 pub use follow::{Cursor, Follower, Update};
 pub use fork::Fork;
+pub use inbox::{Inbox, InboxItem};
 pub use replay::{Difference, Replay};
 pub use trace::{Decided, Step, StepState, Trace, UnusedRead};

@@ -58,7 +58,8 @@ impl Record {
             journal::write(&mut entries, at, &entry)?;
             ledger.apply(at, entry);
         }
-        let title = ledger.plans.first().map_or("", |plan| plan.task.as_ref().unwrap_or(&plan.name));
+        let title =
+            ledger.plans.first().map_or("", |plan| plan.title.as_ref().or(plan.task.as_ref()).unwrap_or(&plan.name));
         let title = title.chars().take(TITLE_CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect::<String>();
         let (standing, created_at, tail) = (ledger.standing(), crate::now(), entries.len());
         let batches = vec![Batch { number: 0, entries, logs: encode_logs(&logs)? }];

@@ -1,6 +1,7 @@
 //! Server-sent events. A stream reads the store when its client asks for more, so nothing queues for a slow one.
 
 use std::collections::HashMap;
+use std::str::FromStr;
 use std::time::Duration;
 
 use axum::extract::State;
@@ -9,7 +10,7 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt, stream};
 use planscript::engine::{self, Cursor, Follower, Update};
-use planscript::{CallId, RunError, Status};
+use planscript::{CallId, RunError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -94,9 +95,7 @@ pub(super) async fn of_run(
     Query(Range { after, until }): Query<Range>,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let last = extract::header(&headers, LAST_SEEN)?.filter(|id| !id.is_empty());
-    let (field, seen) = if last.is_some() { (LAST_SEEN, last) } else { ("after", after.as_deref()) };
-    let seen = seen.map(str::parse::<Cursor>).transpose().map_err(|error| Refusal::bad(error.to_string()).at(field))?;
+    let seen = last_seen::<Cursor>(&headers, after.as_deref())?;
     let (room, watch) = (app.room_for_stream()?, app.board.watch(&id));
     let follower = app.engine().follow(&id, seen.unwrap_or_default()).await?;
     let (is_over, moves, sent, stall) = Default::default();
@@ -106,7 +105,20 @@ pub(super) async fn of_run(
     Ok(respond(&app, room, news.flatten()))
 }
 
-fn respond(app: &App, room: OwnedSemaphorePermit, events: impl Stream<Item = Event> + Send + 'static) -> Response {
+/// Where a client wants to resume.
+pub(super) fn last_seen<T: FromStr>(headers: &HeaderMap, after: Option<&str>) -> Result<Option<T>> {
+    let header = extract::header(headers, LAST_SEEN)?;
+    let refuse = |field, id| Refusal::bad(format!("`{id:.50}` is not the id of an event of this stream")).at(field);
+    let read = |(field, id): (_, &str)| id.parse().map_err(|_| refuse(field, id.to_owned()));
+    let after = after.map(|id| read(("after", id))).transpose()?;
+    Ok(header.map(|id| read((LAST_SEEN, id))).transpose()?.or(after))
+}
+
+pub(super) fn respond(
+    app: &App,
+    room: OwnedSemaphorePermit,
+    events: impl Stream<Item = Event> + Send + 'static,
+) -> Response {
     // A first byte, so that clients and proxies do not hold the headers back.
     let events = stream::iter([Event::default().comment("")]).chain(events);
     let events = events.take_until(app.stop.clone().cancelled_owned()).map(move |event| {
@@ -117,7 +129,7 @@ fn respond(app: &App, room: OwnedSemaphorePermit, events: impl Stream<Item = Eve
 }
 
 /// An event that is named by its `type`, which is its first field.
-fn event(news: &impl Serialize) -> Event {
+pub(super) fn event(news: &impl Serialize) -> Event {
     let data = serde_json::to_string(news).unwrap_or_default();
     // Line ends can only be the spacing of JSON that was kept as text.
     Event::default().event(data.split('"').nth(3).unwrap_or_default()).data(data.replace(['\r', '\n'], " "))
@@ -154,7 +166,7 @@ impl Reader {
         };
         self.nap = if updates.is_empty() { LONGEST_NAP.min(self.nap * 2) } else { SETTLE };
         if self.follower.has_caught_up() {
-            let status: Status = self.follower.status();
+            let status = self.follower.status();
             self.is_over = self.until == Until::Now || self.until == Until::End && status.is_finished();
             self.read_at = Instant::now() + self.nap;
         }

@@ -1,5 +1,6 @@
 //! The HTTP API. This file is its table of contents.
 
+mod changes;
 mod decide;
 mod events;
 mod extract;
@@ -11,7 +12,7 @@ pub(crate) mod start;
 use axum::Router;
 use axum::http::Method;
 use planscript::Run;
-use planscript::engine::Page;
+use planscript::engine::{Inbox, Page};
 
 use self::extract::Wait;
 use self::openapi::{Access, Api, Operation};
@@ -44,6 +45,8 @@ pub(crate) fn routes(app: &App) -> Routes {
     api.add(start::fork, change("/api/runs/{id}/fork", "forkRun", Scope::Run, "Start a new run from a step of this one")
         .body::<start::Fork>().gives::<Run>(201));
 
+    api.add(runs::inbox, get("/api/inbox", "getInbox", "List the calls that wait for a person")
+        .query::<runs::Older>().gives::<Inbox>(200));
     api.add(runs::list, get("/api/runs", "listRuns", "List runs, newest first")
         .query::<runs::Search>().gives::<Page>(200));
     api.add(runs::show, get("/api/runs/{id}", "getRun", "Show a run")
@@ -57,6 +60,9 @@ pub(crate) fn routes(app: &App) -> Routes {
     api.add(events::of_run, get("/api/runs/{id}/events", "followRun", "Follow a run")
         .query::<events::Range>().header(events::LAST_SEEN, "Overrules `after`.", events::CURSOR)
         .streams::<events::News>());
+    api.add(changes::of_all, get("/api/events", "followRuns", "Follow the changes to all runs")
+        .query::<changes::Range>().header(events::LAST_SEEN, "Overrules `after`.", changes::CURSOR)
+        .streams::<changes::Change>());
 
     api.add(decide::approve, act("/api/runs/{id}/approve", "approve", Approve, "Send a waiting call")
         .body::<decide::Approve>());

@@ -109,7 +109,7 @@ pub(super) async fn me(app: State<App>, Caller { name, scopes }: Caller) -> Json
 }
 
 pub(super) async fn health(app: State<App>) -> Result<Json<Health>> {
-    app.engine().list(&engine::Filter { limit: 1, ..Default::default() }).await?;
+    app.engine().ping().await?;
     Ok(Json(Health { status: "ok" }))
 }
 

@@ -6,7 +6,7 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use jiff::Timestamp;
-use planscript::engine::{Filter, Page, ShownVariable, Step, UnusedRead, shapes};
+use planscript::engine::{Filter, Inbox, Page, ShownVariable, Step, UnusedRead, shapes};
 use planscript::workflows::access_of;
 use planscript::{CallId, Run, Status};
 use schemars::JsonSchema;
@@ -33,6 +33,16 @@ pub(super) struct Search {
     /// The `next` of the page before.
     before: Option<i64>,
     /// The default is 50.
+    #[schemars(range(min = 1, max = MAX_RUNS))]
+    limit: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Older {
+    /// The `next` of the page before.
+    before: Option<i64>,
+    /// Runs, each with all its calls that wait. The default is 50.
     #[schemars(range(min = 1, max = MAX_RUNS))]
     limit: Option<u32>,
 }
@@ -88,6 +98,10 @@ pub(super) async fn list(app: State<App>, Query(search): Query<Search>) -> Resul
     plain("`q`", q.as_deref().unwrap_or_default())?;
     let (text, limit) = (q.map(|text| text.trim().into()), page_size(limit)?);
     Ok(Json(app.engine().list(&Filter { status, text, before, limit, ..Filter::default() }).await?))
+}
+
+pub(super) async fn inbox(app: State<App>, Query(Older { before, limit }): Query<Older>) -> Result<Json<Inbox>> {
+    Ok(Json(app.engine().inbox(before, page_size(limit)?).await?))
 }
 
 pub(super) async fn show(app: State<App>, Named(id): Named, Patience(patience): Patience) -> Result<Json<Run>> {

@@ -20,6 +20,7 @@ use crate::refusal::{Refusal, Result};
 
 pub(super) const KEY: &str = "Idempotency-Key";
 const MAX_KEY_CHARS: usize = 255;
+const TITLE_CHARS: usize = 100;
 
 type Answer = Result<(StatusCode, axum::Json<Run>)>;
 
@@ -124,12 +125,12 @@ async fn first_plan(app: &App, start: Start) -> Result<Agent> {
     }
     let agent = match (task, code, workflow) {
         (Some(task), None, None) => infer_agent(runtime, &chat()?, task_of(task, &schema).inputs(inputs)).await?,
-        (None, Some(code), None) => Agent::from_code(runtime, code).with_inputs(inputs),
+        (None, Some(code), None) => Agent::from_code(runtime, &code).with_inputs(inputs).with_title(title(&code)),
         (None, None, Some(file)) => {
             let launch = Launch { inputs, model: model.clone(), ..Launch::default() };
             let prepared = app.blocking(move |app| app.folder.prepare(&app.runtime, &file, launch)).await;
             let (workflow, launch) = prepared.map_err(|refusal| refusal.at("workflow"))?;
-            Agent::from_workflow(runtime, &workflow, &launch).await?
+            Agent::from_workflow(runtime, &workflow, &launch).await?.with_title(workflow.title)
         }
         _ => return Err(Refusal::bad("give exactly one of `task`, `code` and `workflow`")),
     };
@@ -211,6 +212,12 @@ pub(super) async fn fork(
 
 async fn answer(app: &App, id: &str, is_new: bool, patience: Duration) -> Answer {
     Ok((if is_new { StatusCode::CREATED } else { StatusCode::OK }, axum::Json(app.settled(id, patience).await?)))
+}
+
+/// A script's first line, which is often a comment.
+fn title(code: &str) -> String {
+    let mut lines = code.lines().map(|line| line.trim().trim_start_matches(['/', '*']).trim());
+    lines.find(|line| !line.is_empty()).unwrap_or("script").chars().take(TITLE_CHARS).collect()
 }
 
 fn task_of(text: String, schema: &Option<Schema>) -> Task {

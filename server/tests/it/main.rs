@@ -1,5 +1,9 @@
 //! The server over real HTTP on loopback, on real SQLite.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod decisions;
+mod events;
+mod guards;
 mod runs;
 mod support;
+mod workflows;
