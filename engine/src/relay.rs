@@ -24,6 +24,7 @@ enum Kind {
     CallStarted { id: CallId, tool: String, args: Json, line: Option<u32> },
     Text { id: CallId, text: String },
     Partial { id: CallId, value: Value },
+    Chunk { id: CallId, chunk: Json },
     CallFinished { id: CallId, tool: String, result: Json, error: Option<Rejection>, millis: u64 },
     StageStarted { id: CallId, stage: Stage },
     StageEnded { id: CallId, end: StageEnd },
