@@ -3,7 +3,7 @@
 use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 /// One request to a chat model. What is left unset is not sent.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,6 +17,8 @@ pub struct Request {
     pub tools: Vec<ToolDefinition>,
     pub tool_choice: ToolChoice,
     pub format: ResponseFormat,
+    /// Settings that only Ollama has, by its own names, such as `num_ctx` and `think`. No other provider is sent them.
+    pub ollama: Map<String, Value>,
 }
 
 impl Request {

@@ -1,7 +1,9 @@
 //! What is stored with a run so that any process can give it its files and servers again.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -27,6 +29,8 @@ pub(crate) struct Hosting {
     pub access: Arc<Access>,
     /// The namespaces of the servers that the file declares.
     pub servers: Vec<String>,
+    /// When each file that was compiled had last been changed, by its name in the source map.
+    pub modified: BTreeMap<String, SystemTime>,
 }
 
 impl Hosting {
@@ -41,7 +45,9 @@ impl Hosting {
         access.named.extend(workflow.paths.iter().cloned());
         access.transcript =
             Some(if workflow.format == Format::Markdown { "output.md" } else { "transcript.md" }.into());
+        let dated = |file: &String| Some((file.clone(), modified(&access.working_folder.join(file))?));
         Ok(Self {
+            modified: files.iter().filter_map(dated).collect(),
             file: access.working_folder.join(files.first().map_or("", String::as_str)),
             title: workflow.title.clone(),
             format: Some(workflow.format),
@@ -73,6 +79,19 @@ pub(crate) fn abilities(access: Arc<Access>, models: &Models) -> ToolSet {
 /// What the run that began with this plan may read and write, if it works with files.
 pub fn access_of(first: &Plan) -> Option<Arc<Access>> {
     Some(Hosting::read(first)?.access)
+}
+
+/// The text of one of the files that a plan was compiled from, unless it has changed or gone since.
+///
+/// It is read again, because a workflow's text may hold secrets and so is not stored.
+pub fn source_of(plan: &Plan, file: &str) -> Option<String> {
+    let hosting = Hosting::read(plan)?;
+    let path = hosting.access.working_folder.join(file);
+    (*hosting.modified.get(file)? == modified(&path)?).then(|| std::fs::read_to_string(path).ok())?
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.modified().ok().filter(|time| *time >= SystemTime::UNIX_EPOCH)
 }
 
 impl Runtime {

@@ -28,7 +28,7 @@ mod transcript;
 
 use std::path::{Path, PathBuf};
 
-pub use hosting::access_of;
+pub use hosting::{access_of, source_of};
 pub use planscript_workflows::*;
 pub use stages::Visit;
 

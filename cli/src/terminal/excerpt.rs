@@ -9,7 +9,7 @@ const CONTEXT: usize = 60;
 pub fn excerpt(name: &str, source: &str, line: u32, column: u32) -> String {
     let gutter = " ".repeat(line.to_string().len());
     let heading = format!("{gutter}--> {}:{line}:{column}", safe(name));
-    let Some(text) = line_of(source, line) else { return heading };
+    let Some(text) = line_of(source, line).filter(|_| !source.is_empty()) else { return heading };
 
     let mut units = 0;
     let at = text.char_indices().find(|(_, c)| {
@@ -17,7 +17,7 @@ pub fn excerpt(name: &str, source: &str, line: u32, column: u32) -> String {
         units >= column as usize
     });
     let (before, after) = text.split_at(at.map_or(text.len(), |(at, _)| at));
-    let before = match before.char_indices().nth_back(CONTEXT) {
+    let before = match before.char_indices().nth_back(CONTEXT).filter(|&(cut, _)| cut > 0) {
         Some((cut, _)) => format!("…{}", &before[cut..]),
         None => before.into(),
     };

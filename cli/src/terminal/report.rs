@@ -1,6 +1,7 @@
 //! Runs, waiting calls and errors, written for a person.
 
 use jiff::Timestamp;
+use planscript::workflows::source_of;
 use planscript::{Diagnostic, Run, RunError, Status, WaitKind, Waiting};
 
 use super::excerpt::excerpt;
@@ -69,13 +70,18 @@ pub fn on_line(line: Option<u32>, file: Option<&str>) -> Option<String> {
 /// Why a run failed, with the line and the calls that led there.
 pub fn failure(run: &Run, error: &RunError) -> Text {
     let mut text = Text::styled(Style::Red, format!("{}: ", error.name)).and(&error.message);
-    let places = error.stack.iter().filter_map(|frame| Some((frame, run.plans.get(frame.plan)?)));
-    if let Some((frame, plan)) = places.clone().next() {
-        // A workflow's text is not stored, since it may hold secrets.
-        let source = if plan.source_map.is_some() || frame.file.is_some() { "" } else { &plan.code };
-        text.line(excerpt(frame.file.as_ref().unwrap_or(&plan.name), source, frame.line, frame.column));
+    let mut places: Vec<_> = error.stack.iter().filter_map(|frame| Some((frame, run.plans.get(frame.plan)?))).collect();
+    // A workflow's script has frames that its file lacks: several on one line, and one at the top for the whole file.
+    places.dedup_by(|(outer, plan), (inner, _)| {
+        plan.source_map.is_some() && (outer.line == 1 || (&outer.file, outer.line) == (&inner.file, inner.line))
+    });
+    if let Some((frame, plan)) = places.first() {
+        let name = frame.file.as_ref().unwrap_or(&plan.name);
+        let is_stored = plan.source_map.is_none() && frame.file.is_none();
+        let source = if is_stored { plan.code.clone() } else { source_of(plan, name).unwrap_or_default() };
+        text.line(excerpt(name, &source, frame.line, frame.column));
     }
-    for (frame, plan) in places.take(if error.stack.len() > 1 { MAX_FRAMES } else { 0 }) {
+    for (frame, plan) in places.iter().take(if places.len() > 1 { MAX_FRAMES } else { 0 }) {
         let place = format!("{}:{}:{}", frame.file.as_ref().unwrap_or(&plan.name), frame.line, frame.column);
         let place = if frame.function.is_empty() { place } else { format!("{} ({place})", frame.function) };
         text.line(Text::styled(Style::Dim, format!("    at {place}")));

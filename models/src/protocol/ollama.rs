@@ -54,7 +54,7 @@ fn body(chat: &Chat<'_>) -> Result<Value, ModelError> {
         ResponseFormat::Json => "json".into(),
         ResponseFormat::Schema(schema) => schema.clone(),
     };
-    Ok(only_set(json!({
+    let mut body = only_set(json!({
         "model": chat.model,
         "messages": all,
         "tools": tools,
@@ -73,7 +73,12 @@ fn body(chat: &Chat<'_>) -> Result<Value, ModelError> {
             "seed": sampling.seed,
             "stop": sampling.stop,
         })),
-    })))
+    }));
+    for (name, value) in &request.ollama {
+        let holder = if matches!(name.as_str(), "think" | "keep_alive") { &mut body } else { &mut body["options"] };
+        holder[name] = value.clone();
+    }
+    Ok(body)
 }
 
 /// Room for a prompt that may not fit the smallest default, and for a reply. Sizes are few, as a change reloads the model.

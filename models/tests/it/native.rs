@@ -127,9 +127,11 @@ async fn ollama_is_given_room_and_told_not_to_truncate() {
         let end = json!({ "done": true, "done_reason": "stop", "prompt_eval_count": 7, "eval_count": 2 });
         answer(200, &[], format!("{}\n{end}\n", json!({ "message": { "content": "Hi", "tool_calls": [call] } })))
     };
-    let server =
-        Server::start(json!({ "api": "ollama" }), [lines(), lines(), answer(200, &[], r#"{"error":"out of memory"}"#)])
-            .await;
+    let server = Server::start(
+        json!({ "api": "ollama" }),
+        [lines(), lines(), lines(), answer(200, &[], r#"{"error":"out of memory"}"#)],
+    )
+    .await;
     let reply = server.generate(&conversation(tool_call("z", "find", "{}"))).await.unwrap();
     assert_eq!((&*reply.text, &*reply.tool_calls[0].arguments, reply.usage.total()), ("Hi", r#"{"x":1}"#, 9));
     let sent = &server.bodies()[0];
@@ -143,6 +145,10 @@ async fn ollama_is_given_room_and_told_not_to_truncate() {
     assert_eq!(sent["options"], json!({ "num_predict": 9, "temperature": 0.5 }));
     server.generate(&Request::prompt("word ".repeat(12_000))).await.unwrap();
     assert_eq!(server.bodies()[1]["options"]["num_ctx"], 32_768);
+    let ollama = serde_json::from_value(json!({ "num_ctx": 64, "min_p": 0.5, "think": false })).unwrap();
+    server.generate(&Request { ollama, ..Request::prompt("Hi") }).await.unwrap();
+    let sent = &server.bodies()[2];
+    assert_eq!((&sent["options"], &sent["think"]), (&json!({ "num_ctx": 64, "min_p": 0.5 }), &json!(false)));
     assert_has(server.generate(&Request::prompt("Hi")).await.unwrap_err(), "out of memory");
 }
 

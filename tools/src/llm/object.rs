@@ -138,7 +138,9 @@ impl Wanted {
         match (kind, schema, choices) {
             (None | Some(Kind::NoSchema), None, None) => Ok(Self { schema: None, wrapper: None }),
             (None | Some(Kind::Object), Some(schema), None) if schema["type"] == "object" => Ok(Self::object(schema)),
-            (None | Some(Kind::Object), Some(schema), None) => wrapped("result", "", schema, |schema| schema),
+            (None | Some(Kind::Object), Some(schema), None) => {
+                wrapped(if schema["type"] == "array" { ELEMENTS } else { "result" }, "", schema, |schema| schema)
+            }
             (Some(Kind::Array), Some(schema), None) => {
                 wrapped(ELEMENTS, "/items", schema, |items| json!({ "type": "array", "items": items }))
             }
@@ -208,7 +210,9 @@ impl Wanted {
         let reply = answer(reply)?;
         let is_choice = self.schema.as_ref().is_some_and(|s| s.json()["properties"]["result"]["enum"].is_array());
         let bare_choice = is_choice.then(|| json::quote(reply));
-        self.check(json_in(reply).or(bare_choice.as_deref()).ok_or("the model's reply is not JSON")?)
+        let read = self.check(json_in(reply).or(bare_choice.as_deref()).ok_or("the model's reply is not JSON")?);
+        // A choice such as 1 is JSON even without its quotes.
+        read.or_else(|problem| bare_choice.and_then(|choice| self.check(&choice).ok()).ok_or(problem))
     }
 
     /// JSON text without its wrapper, if it fits.
@@ -216,10 +220,12 @@ impl Wanted {
         let Some(schema) = &self.schema else { return Ok(text.into()) };
         let misfit = |problem| ToolError::failed(format!("the model's reply does not fit the schema: {problem}"));
         let Some(key) = self.wrapper else { return schema.validate(text).map(String::from).map_err(misfit) };
-        // A model that is not held to the schema may leave the wrapper out.
-        let member = |text| json::members(text).filter(|members| members.len() == 1)?.get(key).map(|value| value.get());
-        let wrapped = json::object([(key, member(text).unwrap_or(text))]);
-        let wrapped = schema.validate(&wrapped).map_err(misfit)?;
+        // A model that is not held to the schema may leave the wrapper out, or add to it.
+        let members = json::members(text).unwrap_or_default();
+        let member = members.get(key).map(|value| value.get());
+        let fit = |value: &str| schema.validate(&json::object([(key, value)])).map(String::from);
+        let likeliest = member.filter(|_| members.len() == 1).unwrap_or(text);
+        let wrapped = fit(likeliest).or_else(|problem| member.map_or(Err(problem), fit)).map_err(misfit)?;
         Ok(json::members(&wrapped).and_then(|members| Some(members.get(key)?.get())).unwrap_or(text).into())
     }
 }

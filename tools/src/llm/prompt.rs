@@ -21,6 +21,8 @@ pub(super) struct Prompt {
     /// Settings that are dropped if the model refuses them.
     #[schemars(with = "Option<serde_json::Map<String, Value>>")]
     defaults: Option<Defaults>,
+    /// Settings for Ollama alone, such as num_ctx.
+    ollama: Option<serde_json::Map<String, Value>>,
 }
 
 #[derive(Deserialize)]
@@ -121,6 +123,7 @@ impl Prompt {
             messages,
             sampling: settings.into(),
             default_sampling: self.defaults.map(|defaults| defaults.settings.into()).unwrap_or_default(),
+            ollama: self.ollama.unwrap_or_default(),
             ..Request::default()
         })
     }

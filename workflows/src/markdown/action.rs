@@ -95,6 +95,10 @@ impl Writer<'_, '_> {
 
         if kind.has_body() {
             let mut body = Scope::of_body(own);
+            body.has_fragments = matches!(
+                action.attribute("provide"),
+                Some(Attribute { value: Given::Braced(provide), .. }) if scope.may_give_fragments(&provide.code)
+            );
             let provided = if let Some((_, Literal::Object(keys))) = known.get("provide") { &keys[..] } else { &[] };
             provided.iter().for_each(|(at, key)| self.define(&mut body, *at, key));
             let provided: Vec<_> = provided.iter().map(|(_, key)| key.as_str()).filter(|key| is_visible(key)).collect();
@@ -137,7 +141,7 @@ impl Writer<'_, '_> {
             let (code, literal) = match &attribute.value {
                 Given::Quoted(text) if ty == Type::Prompt => (self.block(text, scope), Literal::Unknown),
                 _ if ty == Type::Prompt => {
-                    (self.value(scope, attribute).0.between(at, "$$text`${", "}`"), Literal::Unknown)
+                    (scope.as_text(at, self.value(scope, attribute).0).between(at, "$$text`${", "}`"), Literal::Unknown)
                 }
                 _ => self.value(scope, attribute),
             };

@@ -31,6 +31,8 @@ pub(super) struct Scope {
     variables: HashSet<String>,
     /// `$` and `$NAME`, for the action whose body this is and the one whose attributes are being read.
     pub actions: Vec<String>,
+    /// Whether `provide` may have given it fragments.
+    pub has_fragments: bool,
     /// What to suggest for a name that is missing.
     remedy: &'static str,
 }
@@ -42,6 +44,16 @@ impl Scope {
 
     pub fn of_include() -> Self {
         Self { remedy: "An included file sees no variables", ..Self::default() }
+    }
+
+    /// Whether the value of an expression in this scope can hold fragments.
+    pub fn may_give_fragments(&self, code: &Code) -> bool {
+        self.has_fragments || ["$$fragment(", "include"].iter().any(|call| code.text().contains(call))
+    }
+
+    /// An expression's code, for where its value enters text.
+    pub fn as_text(&self, at: At, code: Code) -> Code {
+        if self.may_give_fragments(&code) { code.between(at, "$$joined(", ")") } else { code }
     }
 }
 
@@ -144,7 +156,7 @@ impl Writer<'_, '_> {
     }
 
     pub fn block(&mut self, block: &Block, scope: &Scope) -> Code {
-        block.code(|expression| self.expression(expression, scope).code)
+        block.code(|expression| scope.as_text(expression.at, self.expression(expression, scope).code))
     }
 
     pub fn expression(&mut self, expression: &Expression, scope: &Scope) -> Checked {

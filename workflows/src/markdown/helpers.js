@@ -34,7 +34,6 @@ function $$text(strings, ...values) {
   const text =
     strings[0] +
     values
-      .map($joinFragments)
       .map((value, index) => {
         if (typeof value !== "object" || value === null) return String(value) + strings[index + 1];
         const image = value[Symbol.for("image")];
@@ -46,7 +45,14 @@ function $$text(strings, ...values) {
 }
 
 function $jsonBlock(value) {
-  return "```json\n" + JSON.stringify(value, null, 2) + "\n```";
+  return "```json\n" + JSON.stringify(value, $jsonForm, 2) + "\n```";
+}
+
+// `JSON.stringify` would write each of these as `{}`.
+function $jsonForm(key, value) {
+  if (value instanceof Set) return [...value];
+  if (value instanceof Map) return Object.fromEntries(value);
+  return value instanceof Error || value instanceof RegExp ? String(value) : value;
 }
 
 function $partsText(parts) {
@@ -59,12 +65,13 @@ function $$fragment(blocks) {
   if (parts.some((part) => typeof part !== "string"))
     throw new TypeError("A fragment is text, and cannot hold an image");
   const text = $partsText(parts);
-  ($joinFragments.made ??= new Set()).add(text);
+  ($$joined.made ??= new Set()).add(text);
   return text;
 }
 
-function $joinFragments(value) {
-  const isFragments = Array.isArray(value) && value.length > 0 && value.every((item) => $joinFragments.made?.has(item));
+// It is given only values that can stem from fragments, since data may hold the same strings.
+function $$joined(value) {
+  const isFragments = Array.isArray(value) && value.length > 0 && value.every((item) => $$joined.made?.has(item));
   return isFragments ? value.join("\n") : value;
 }
 
@@ -72,9 +79,10 @@ function include(name) {
   return $$fragment($$prompts.get(name)());
 }
 
-// A template tag that removes the indentation which its lines share. An inserted value takes that of its line.
+// A template tag that removes trailing spaces and shared indentation. An inserted value is indented like its line.
 function dedent(template, ...values) {
-  const strings = typeof template === "string" ? [template] : [...template];
+  const given = typeof template === "string" ? [template] : template;
+  const strings = given.map((text) => text.replace(/(?<![ \t])[ \t]+\n/g, "\n"));
   strings.push(strings.pop().replace(/\n[ \t]*$/, ""));
   const indents = strings.flatMap((text) => text.match(/\n[ \t]+|\n(?!\s)/g) ?? []).map((indent) => indent.length - 1);
   const shared = new RegExp(`\\n[ \\t]{${indents.length > 0 ? Math.min(...indents) : 0}}`, "g");
@@ -133,7 +141,7 @@ function $remember(scope, content) {
 
 // What `<GenText>` and `<GenObject>` share. `ask` gets the request and the tools, and gives the result.
 function $generate(scope, marker, blocks, { model, role, tools = [], options = {}, message = [], input = [] }, ask) {
-  const persona = $joinFragments(role ?? "");
+  const persona = $$joined(role ?? "");
   const types = {
     model: typeof model === "string",
     role: typeof persona === "string",
@@ -228,11 +236,12 @@ function $$GenObject(scope, marker, blocks, read) {
       return $fitted(schema, llm.generateObject({ ...request, ...wanted }).object);
     }
     // Only a request for text can offer tools.
-    const wrapper = { array: "elements", enum: "result" }[output];
+    const wrapper = schema.json.type === "array" ? "elements" : output === "enum" ? "result" : undefined;
     const json = named(wrapper ? z.object({ [wrapper]: schema }).json : schema.json);
     const system = `${request.system}\n\nEnd by replying with JSON alone. It must fit this JSON Schema:\n${JSON.stringify(json)}`;
     const text = $unfenced($textOf(llm.generateText({ ...request, system, ...$offer(tools) })));
-    const value = $parsed(text);
+    if (output === "enum" && choices.includes(text)) return text;
+    const value = [text, $unfenced(text.match(/```[^]*```/)?.[0] ?? "")].map($parsed).find((json) => json !== undefined);
     if (value === undefined && output !== "enum") throw new Error("The model's reply is not JSON");
     return $fitted(schema, wrapper ? (value?.[wrapper] ?? value ?? text) : value);
   });

@@ -1,6 +1,6 @@
 //! The prompt files that `include` names. Each becomes one function, however often it is used.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 
 use super::emit::{Scope, Writer};
@@ -42,15 +42,14 @@ impl Writer<'_, '_> {
 
     fn find(&mut self, at: At, name: &str) -> Option<Rc<File>> {
         let beside = self.file.folder();
-        let mut folders =
-            vec![tidy(&beside.join("prompts")), tidy(&beside.join("../prompts")), PathBuf::from("prompts")];
+        let folders = [beside.join("prompts"), beside.join("../prompts"), "prompts".into()];
+        let folders: indexmap::IndexSet<_> = folders.iter().map(|folder| tidy(folder)).collect();
         let with_extension = format!("{name}.mdx");
         let names = if Format::of(name) == Some(Format::Markdown) { &[name][..] } else { &[&with_extension, name] };
         let mut paths = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
         if let Some(path) = paths.find(|path| self.sources.options.loader.exists(path)) {
             return self.sources.read(&path).map_err(|problem| self.sources.error(at, problem)).ok();
         }
-        folders.dedup();
         let folders: Vec<_> = folders.iter().map(|folder| Path::display(folder).to_string()).collect();
         self.sources
             .refuse(at, format!("There is no prompt file {:?} to include, in {}", names[0], folders.join(" or ")))

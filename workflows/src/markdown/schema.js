@@ -112,10 +112,19 @@ function $schema(json, read, traits = {}) {
     email: format("email", /^[^\s@]+@[^\s@.]+(\.[^\s@.]+)+$/),
     url: format("uri", /^[a-z][a-z\d+.-]*:\S+$/i),
     uuid: format("uuid", /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i),
-    // JSON Schema has no flags, so a pattern with any is only checked here.
+    datetime: (given) => format("date-time", $dateTimePattern(given))(),
+    date: format("date", /^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$/),
+    startsWith: (part) => check({}, `text that starts with "${part}"`, (value) => value.startsWith(part)),
+    endsWith: (part) => check({}, `text that ends with "${part}"`, (value) => value.endsWith(part)),
+    includes: (part) => check({}, `text that holds "${part}"`, (value) => value.includes(part)),
+    refine: (holds, why = "it is not") => check({}, `what \`refine\` accepts (${why.message ?? why})`, holds),
+    transform: (change) => $schema(json, (value, path) => change(read(value, path)), { isOptional: traits.isOptional }),
+    trim: () => schema.transform((text) => text.trim()),
+    toLowerCase: () => schema.transform((text) => text.toLowerCase()),
+    toUpperCase: () => schema.transform((text) => text.toUpperCase()),
     regex: (pattern) =>
       check(
-        pattern.flags ? {} : { pattern: pattern.source },
+        $isPortable(pattern) ? { pattern: pattern.source } : {},
         `a match of ${pattern}`,
         (value) => value.search(pattern) >= 0,
       ),
@@ -123,6 +132,21 @@ function $schema(json, read, traits = {}) {
     or: (other) => $unionSchema([schema, other]),
   };
   return schema;
+}
+
+// JSON Schema reads a pattern as with the flag `u` and no other. One that would mean something else is not sent.
+function $isPortable({ source, flags }) {
+  try {
+    new RegExp(source, "u");
+  } catch {
+    return false;
+  }
+  return flags === "u" || (flags === "" && !/\\[pPu]\{/.test(source));
+}
+
+function $dateTimePattern({ offset, local } = {}) {
+  const zone = `(Z${offset ? "|[+-]\\d\\d:?\\d\\d" : ""})${local ? "?" : ""}`;
+  return new RegExp(`^\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d(:\\d\\d(\\.\\d+)?)?${zone}$`);
 }
 
 // `others` says what becomes of a key outside the shape.
@@ -147,6 +171,9 @@ function $objectSchema(shape, others = "strip") {
   return $schema(others === "strict" ? { ...json, additionalProperties: false } : json, read, {
     shape,
     extend: (more) => $objectSchema({ ...shape, ...more }, others),
+    merge: (other) => $objectSchema({ ...shape, ...other.shape }, others),
+    pick: (mask) => $objectSchema(Object.fromEntries(entries.filter(([name]) => mask[name] === true)), others),
+    omit: (mask) => $objectSchema(Object.fromEntries(entries.filter(([name]) => mask[name] !== true)), others),
     partial: () =>
       $objectSchema(
         changed((schema) => schema.optional()),

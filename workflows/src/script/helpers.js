@@ -19,23 +19,25 @@ function $asText(value) {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-// The value of some JSON text, or `undefined`.
+// The value of some JSON text, or `undefined`. An integer that a double cannot hold becomes its digits in a string.
 function $parsed(text) {
+  const exact = (token) => (/^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token);
   try {
-    return JSON.parse(text);
+    const value = JSON.parse(text);
+    return /\d{16}/.test(text) ? JSON.parse(text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|[-\d][-+.\deE]*/g, exact)) : value;
   } catch {
     return undefined;
   }
 }
 
-// A reply without the lines of a code fence around it.
-function $unfenced(text) {
-  const lines = text.trim().split("\n");
-  if (!lines[0].startsWith("```")) return text.trim();
-  return lines
-    .slice(1, lines.length > 1 && lines.at(-1).trim().startsWith("```") ? -1 : undefined)
-    .join("\n")
-    .trim();
+// A reply without the code fence around it, whose marks may share a line with what it holds.
+function $unfenced(reply) {
+  const text = reply.trim();
+  if (!text.startsWith("```")) return text;
+  let end = text.length;
+  if (text.endsWith("```")) while (text[end - 1] === "`") end--;
+  const opening = /^`+(?:[ \t]*[a-z][\w+-]*(?=[ \t]*[\r\n{["]))?/i;
+  return text.slice(0, end).replace(opening, "").trim();
 }
 
 // The part of a request that lets the model call tools.

@@ -24,6 +24,10 @@ const SAMPLING: [(&str, &str, bool); 7] = [
     ("frequency_penalty", "frequencyPenalty", false),
 ];
 
+/// The settings that no other provider has. They are passed on as they are.
+const OLLAMA_ONLY: &str = "think keep_alive num_ctx num_keep num_batch num_gpu main_gpu num_thread numa use_mmap \
+    use_mlock min_p typical_p tfs_z repeat_last_n repeat_penalty penalize_newline mirostat mirostat_tau mirostat_eta";
+
 /// What the steps of one file can name.
 pub(super) struct Context {
     pub file: Rc<File>,
@@ -152,7 +156,7 @@ fn rag(sources: &mut Sources, node: &Node, at: At, owner: String) -> Option<Valu
 /// Ollama's request fields as arguments of `llm.generateText`. Those in a nested `options` win.
 fn settings(sources: &mut Sources, owner: &Fields, node: &Node) -> Value {
     let owner = format!("{}, `options`", owner.owner);
-    let mut settings = Map::new();
+    let (mut settings, mut ollama) = (Map::new(), Map::new());
     for node in [Some(node), node.get("options")].into_iter().flatten() {
         let Some(fields) = Fields::new(sources, node, node.at, owner.clone()) else { continue };
         for (key, (at, _)) in node.as_map().into_iter().flatten() {
@@ -168,6 +172,11 @@ fn settings(sources: &mut Sources, owner: &Fields, node: &Node) -> Value {
                     ("format", read("json or a JSON Schema", |value| value == "json" || value.is_object()))
                 }
                 ("options" | "stream", _) => continue,
+                _ if OLLAMA_ONLY.split_whitespace().any(|name| name == key) => {
+                    let value = read("a single value", |value| !value.is_object() && !value.is_array());
+                    ollama.extend(value.map(|value| (key.clone(), value)));
+                    continue;
+                }
                 _ => {
                     sources.warn(*at, format!("{owner}: {key:?} is not supported, and is not sent"));
                     continue;
@@ -178,6 +187,9 @@ fn settings(sources: &mut Sources, owner: &Fields, node: &Node) -> Value {
     }
     // To Ollama, a count below 1 means no limit.
     settings.retain(|name, value| !matches!(name.as_str(), "maxTokens" | "topK") || value.as_i64() > Some(0));
+    if !ollama.is_empty() {
+        settings.insert("ollama".into(), ollama.into());
+    }
     settings.into()
 }
 

@@ -240,3 +240,43 @@ fn a_quote_on_a_list_marker_is_a_comment_too() {
     let done = go("- one\n- > {secret}\n  > note\n- two\n\n<GenText as=\"x\" />", json!(["ok"]));
     assert_eq!(conversations(&done), json!([["- one\n- two"]]));
 }
+
+#[test]
+fn provided_fragments_are_joined_and_provided_data_is_not() {
+    let cond = |name: &str, value: &str| {
+        format!("<Cond as=\"{name}\" if provide={{{{ v: {value} }}}}>\n{{v}}\n<GenText as=\"t\" />\n</Cond>\n")
+    };
+    let done = go(&(cond("a", "[<>x</>, <>y</>]") + &cond("b", "['x']")), json!(["", ""]));
+    let prompts: Vec<_> = done.args("llm.step").iter().map(|request| &request["messages"][0]["content"]).collect();
+    assert_eq!(prompts, ["x\ny", "```json\n[\n  \"x\"\n]\n```"]);
+}
+
+#[test]
+fn schemas_change_and_refine_values_and_send_only_portable_patterns() {
+    let text = r#"<GenObject as="o" schema={$.z.object({
+  a: $.z.string().regex(/^[\w-.]+$/), b: $.z.string().regex(/^\d+$/).transform(Number), no: $.z.string(),
+}).omit({ no: true }).merge($.z.object({
+  c: $.z.string().trim().toUpperCase().startsWith('X'), d: $.z.string().datetime().refine(d => d > '2000', 'too old'),
+}))} />"#;
+    let done = go(text, json!([{ "a": "a-b", "b": "7", "c": " xy ", "d": "2024-01-02T03:04:05Z" }]));
+    assert_eq!(done.output()["o"], json!({ "a": "a-b", "b": 7, "c": "XY", "d": "2024-01-02T03:04:05Z" }));
+    let fields = &done.args("llm.generateObject")[0]["schema"]["properties"];
+    assert_eq!([&fields["a"]["pattern"], &fields["b"]["pattern"]], [&Value::Null, &json!(r"^\d+$")]);
+    for (a, d, problem) in
+        [("a b", "", "a match of"), ("a", "2024", "date-time"), ("a", "1999-01-01T00:00Z", "too old")]
+    {
+        let done = go(text, json!([{ "a": a, "b": "7", "c": "x", "d": d }]));
+        assert!(done.error().0.contains(problem), "{}", done.error().0);
+    }
+}
+
+#[test]
+fn an_object_after_tool_calls_is_read_like_any_other() {
+    for (attributes, reply, expected) in [
+        ("output=\"enum\" enum={['1', '2']}", "1", json!("1")),
+        ("schema={$.z.array($.z.number())}", "Sure:\n```json\n{\"elements\": [1]}\n```\nDone", json!([1])),
+    ] {
+        let text = format!("<GenObject as=\"o\" {attributes} tools={{['find']}} />");
+        assert_eq!(go(&text, json!([reply])).output()["o"], expected);
+    }
+}

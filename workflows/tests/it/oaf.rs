@@ -239,3 +239,24 @@ fn the_json_and_the_graph_show_the_workflow() {
     assert!(workflow.graph.dot().contains(r#"n1 -> __end__ [label="not v or \"a\\\"b\""];"#));
     assert!(workflow.graph.mermaid().contains(r#"n1 -->|"not v or #34;a#92;#34;b#34;"| __end__"#));
 }
+
+#[test]
+fn fences_on_one_line_and_long_integers_lose_nothing() {
+    const ID: &str = "9400111899223197428490";
+    let cases = [
+        ("n", "```7```".into(), json!({ "n": 7, "id": "" })),
+        ("n", "```json\r\n7```".into(), json!({ "n": 7, "id": "" })),
+        ("n, id", "```json {\"n\": 1,\n\"id\": \"a\"}```".into(), json!({ "n": 1, "id": "a" })),
+        ("n, id", "```n: 1\nid: a\n```".into(), json!({ "n": 1, "id": "a" })),
+        ("n, id", format!("id: {ID}"), json!({ "n": 0, "id": ID })),
+        (
+            "n, id",
+            format!(r#"{{"x": "\" {ID}", "n": 0.{ID}, "id": {ID}}}"#),
+            json!({ "n": 0.9400111899223197, "id": ID }),
+        ),
+    ];
+    for (outputs, reply, expected) in cases {
+        let workflow = single("n: int id: string", &format!("model: \"m\" outputs: [{outputs}]"));
+        assert_eq!(run(&workflow, json!({}), json!([reply])).output(), &expected, "{reply}");
+    }
+}

@@ -35,20 +35,24 @@ fn steps_inherit_and_the_model_picks_the_next_state() {
     let states = "a:
   type: prompt
   model: m
-  options: { system: S, temperature: 1, num_predict: -1, format: json, options: { temperature: 0, top_k: 4, num_ctx: 9 } }
+  options: { system: S, temperature: 1, num_predict: -1, format: json, think: false, raw: true,
+    options: { temperature: 0, top_k: 4, num_ctx: 9 } }
   steps:
     - { prompt: one, save_as: x }
     - { prompt: 'two {{x}}', model: n, options: {} }
   next_options: [{ state: end, description: Stop }, { state: b, description: Ask }]
 b: { type: input, prompt: Name?, default_value: '{{x}}!', save_as: name }";
     let workflow = compile("w.yaml", &file(states, ""));
-    assert!(workflow.warnings[0].message.contains("num_ctx"));
+    assert!(workflow.warnings[0].message.contains("raw") && workflow.warnings.len() == 1);
     assert_eq!(workflow.models, ["ollama:m", "ollama:n"]);
     let done = run(&workflow, json!({}), json!(["X", "é😀".repeat(300), "Number 2.", "  "]));
     let requests = done.args("llm.step");
     assert_eq!(
         requests[0],
-        &json!({ "model": "ollama:m", "system": "S", "temperature": 0, "format": "json", "topK": 4, "prompt": "one" })
+        &json!({
+            "model": "ollama:m", "system": "S", "temperature": 0, "format": "json", "topK": 4, "prompt": "one",
+            "ollama": { "think": false, "num_ctx": 9 },
+        })
     );
     assert_eq!(requests[1], &json!({ "model": "ollama:n", "prompt": "two X" }));
     assert!(requests[2]["prompt"].as_str().unwrap().contains(&format!("\n{}\n", "é😀".repeat(250))));

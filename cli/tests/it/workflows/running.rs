@@ -175,3 +175,26 @@ fn a_script_gets_the_abilities_unless_it_has_such_a_name_itself() {
     sandbox.write("own.js", "files.write({ path: 'a', text: '' });");
     assert_eq!(sandbox.json("run own.js", 1)["error"]["name"], "ApprovalDenied");
 }
+
+#[test]
+fn a_failure_shows_the_line_of_the_file_unless_it_has_changed() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("prompts")).unwrap();
+    sandbox.write("prompts/p.mdx", "\u{feff}Text\r\n{null.x}\r\n");
+    sandbox.write("w.mdx", "<PromptInput as=\"a\" message=\"A?\" />\n{include('p')}\n");
+    sandbox.json("run w.mdx --id r", 3);
+    let shown = sandbox.text("answer r --text a").stderr;
+    let excerpt =
+        " --> prompts/p.mdx:2:7\n2 | {null.x}\n  |       ^\n    at prompts/p.mdx:2:7\n    at w.mdx:2:2\nRun r";
+    assert!(shown.contains(excerpt), "{shown}");
+
+    sandbox.write("prompts/p.mdx", "Text\nanother line\n");
+    let file = std::fs::File::options().write(true).open(sandbox.path("prompts/p.mdx")).unwrap();
+    file.set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
+    let shown = sandbox.text("show r").stdout;
+    assert!(shown.contains(" --> prompts/p.mdx:2:7\n    at"), "{shown}");
+
+    sandbox.write("w.oaf", "workflow \"W\" {\nstate { n: int @required }\nagent A { instructions: \"i\" inputs: [n] }\nflow { start -> A A -> end } }");
+    let shown = sandbox.text(&format!("run w.oaf {MODEL}")).stderr;
+    assert!(shown.contains(" --> w.oaf:2:9\n2 | state { n: int @required }\n  |         ^\nRun "), "{shown}");
+}

@@ -114,7 +114,8 @@ impl Scanner<'_, '_> {
         code.push("$$fragment([");
         for (index, node) in self.blocks(until, false, at)?.iter().enumerate() {
             if let Node::Block(block) = node {
-                code.push(if index > 0 { ", " } else { "" }).append(&block.code(|value| value.code.clone()));
+                code.push(if index > 0 { ", " } else { "" })
+                    .append(&block.code(|value| value.code.between(value.at, "$$joined((", "\n))")));
             }
         }
         code.push("])");

@@ -235,11 +235,9 @@ impl<'s> Scanner<'s, '_> {
                 }
                 Open::Whole => false,
             };
-            if continues || item.is_some() {
-                let rest = std::mem::take(&mut line.pieces);
-                line.push(indent);
-                line.append(Block { pieces: rest, ..Block::default() });
-            }
+            let rest = std::mem::take(&mut line.pieces);
+            line.push(indent);
+            line.append(Block { pieces: rest, ..Block::default() });
             content.add(line, continues, open);
         }
         if let Stop::Action(tag, kind) = stop {
