@@ -108,9 +108,14 @@ impl CallContext {
         self.sink.as_ref().map_or(Ok(()), |sink| sink(serde_json::to_string(chunk)?))
     }
 
+    /// Whether anything takes what is [sent](Self::send).
+    pub(crate) fn has_sink(&self) -> bool {
+        self.sink.is_some()
+    }
+
     /// Whether the host or the script reads streamed text.
     pub fn wants_stream(&self) -> bool {
-        self.sink.is_some() || self.run.observer.as_ref().is_some_and(|observer| observer.wants_stream())
+        self.has_sink() || self.run.observer.as_ref().is_some_and(|observer| observer.wants_stream())
     }
 
     /// The state that this call parked with and the event that woke it, or `None` the first time.

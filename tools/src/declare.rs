@@ -12,7 +12,7 @@ const RESERVED: &str = "arguments await break case catch class const continue de
     private protected public return static super switch this throw true try typeof var void while with yield";
 /// Types that a schema's own names must not hide.
 const BUILT_IN: &str =
-    "Array AsyncIterable Boolean Date Error Function Map Number Object Promise Record Set String Symbol";
+    "Array AsyncIterable Boolean Date Error Function Map Number Object Parameters Promise Record Set String Symbol";
 
 /// Builds one TypeScript text. Each named type is declared once, however many tools and variables use it.
 #[derive(Debug, Default)]
@@ -39,7 +39,7 @@ impl Declarations {
         for (name, member) in catalog.root().members() {
             let text = match Entry::of(name, member, &shown) {
                 None => continue,
-                Some(entry) if entry.is_declarable() => self.namespace(catalog, &entry, ""),
+                Some(entry) if entry.is_declarable() => self.namespace(catalog, &entry, "", None),
                 Some(entry) if is_binding(&entry.name) && entry.tool.is_none() => {
                     format!("declare const {}: {};\n", entry.name, self.methods(catalog, &entry.members, ""))
                 }
@@ -65,15 +65,18 @@ impl Declarations {
         text + &std::mem::take(&mut self.text)
     }
 
-    fn namespace(&mut self, catalog: &Catalog, entry: &Entry, indent: &str) -> String {
+    /// `twin` names a neighbour that takes the same options.
+    fn namespace(&mut self, catalog: &Catalog, entry: &Entry, indent: &str, twin: Option<&str>) -> String {
         let keyword = if indent.is_empty() { "declare" } else { "export" };
         let mut text = String::new();
         if let Some(tool) = entry.tool {
-            text += &self.function(catalog, tool, &format!("{keyword} function {}", entry.name), indent);
+            text += &self.function(catalog, tool, &format!("{keyword} function {}", entry.name), indent, twin);
         }
         if !entry.members.is_empty() {
             let inner = format!("{indent}  ");
-            let members: String = entry.members.iter().map(|member| self.namespace(catalog, member, &inner)).collect();
+            let members: String = (entry.members.iter().enumerate())
+                .map(|(at, member)| self.namespace(catalog, member, &inner, member.twin(&entry.members[..at], catalog)))
+                .collect();
             text += &format!("{indent}{keyword} namespace {} {{\n{members}{indent}}}\n", entry.name);
         }
         text
@@ -87,14 +90,14 @@ impl Declarations {
             // Unquoted, `new(...)` would declare a constructor.
             let name = if entry.name == "new" { quote("new") } else { key(&entry.name) };
             text += &match entry.tool {
-                Some(tool) => self.function(catalog, tool, &name, &inner),
+                Some(tool) => self.function(catalog, tool, &name, &inner, None),
                 None => format!("{inner}{name}: {};\n", self.methods(catalog, &entry.members, &inner)),
             };
         }
         text + indent + "}"
     }
 
-    fn function(&mut self, catalog: &Catalog, index: usize, head: &str, indent: &str) -> String {
+    fn function(&mut self, catalog: &Catalog, index: usize, head: &str, indent: &str, twin: Option<&str>) -> String {
         let (Some(spec), Some(signature)) = (catalog.get(index), catalog.signature(index)) else { return "".into() };
         let last_required = signature.parameters.iter().rposition(|parameter| parameter.required);
         let mut description = spec.description.trim().to_owned();
@@ -106,7 +109,11 @@ impl Declarations {
                 description += &format!("\n@param {name} {}", parameter.description);
             }
             let optional = if Some(at) > last_required { "?" } else { "" };
-            parameters.push(format!("{name}{optional}: {}", self.write(&parameter.ty, indent)));
+            let ty = match twin {
+                Some(twin) => format!("Parameters<typeof {twin}>[0]"),
+                None => self.write(&parameter.ty, indent),
+            };
+            parameters.push(format!("{name}{optional}: {ty}"));
         }
         let output = self.write(&signature.output, indent);
         format!("{}{indent}{head}({}): {output};\n", comment(&description, indent), parameters.join(", "))
@@ -193,6 +200,14 @@ impl Entry {
         let members: Vec<_> = place.members().filter_map(|(name, member)| Self::of(name, member, shown)).collect();
         let tool = place.tool().filter(|&index| shown(index));
         (tool.is_some() || !members.is_empty()).then_some(Self { name, tool, members })
+    }
+
+    /// For a script that passes its options on, as `llm.streamText` does: an earlier tool with the same ones.
+    /// They are long, and every prompt would hold them twice.
+    fn twin<'e>(&self, earlier: &'e [Entry], catalog: &Catalog) -> Option<&'e str> {
+        let spec = |entry: &Entry| catalog.get(entry.tool?).filter(|spec| spec.positional.is_none());
+        let own = spec(self).filter(|spec| spec.script.is_some() && spec.nested.is_none())?;
+        Some(&earlier.iter().find(|other| spec(other).is_some_and(|other| other.input == own.input))?.name)
     }
 
     fn is_declarable(&self) -> bool {

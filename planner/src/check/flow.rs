@@ -19,8 +19,13 @@ use super::{Environment, Origin};
 /// In syntax nodes and cases handled. A usual plan takes a few thousand.
 const BUDGET: usize = 4_000_000;
 
+/// The top-level functions after this line serve many scripts, so each is checked alone and not against its callers.
+const LIBRARY: &str = "\n// @library\n";
+
 pub(crate) struct Flow<'a> {
     pub(crate) source: &'a str,
+    /// The offset from which functions are a [`LIBRARY`].
+    pub(crate) library: usize,
     pub(crate) environment: &'a Environment,
     pub(crate) names: &'a Names,
     pub(crate) tools: Tools<'a>,
@@ -72,6 +77,7 @@ impl<'a> Flow<'a> {
         let start = |undefined: bool| if undefined { Case::Undefined.into() } else { Value::NONE };
         Self {
             source,
+            library: source.find(LIBRARY).or_else(|| source.find(&LIBRARY.replace('\n', "\r\n"))).unwrap_or(usize::MAX),
             environment,
             names,
             tools: Tools::new(&environment.catalog),

@@ -1,6 +1,6 @@
 //! Follows values through statements and patterns.
 
-use planscript_syntax::unwrapped;
+use planscript_syntax::{offset, unwrapped};
 use swc_common::{Span, Spanned};
 use swc_ecma_ast::*;
 
@@ -19,7 +19,8 @@ impl<'a> Flow<'a> {
         for stmt in body {
             if let Stmt::Decl(Decl::Fn(decl)) = stmt {
                 let function = self.function(&decl.function);
-                self.store(&decl.ident, &function);
+                let is_library = self.current.is_none() && offset(decl.ident.span.lo) as usize > self.library;
+                self.store(&decl.ident, &if is_library { Value::unknown() } else { function });
             }
         }
     }

@@ -171,7 +171,7 @@ impl Wanted {
             self.schema.as_ref().map_or(ResponseFormat::Json, |s| ResponseFormat::Schema(s.json().clone()));
 
         let (mut partial, mut sent) = (Partial::default(), Vec::new());
-        let mut elements = (self.wrapper == Some(ELEMENTS)).then(Elements::default);
+        let mut elements = (self.wrapper == Some(ELEMENTS) && context.has_sink()).then(Elements::default);
         let on_text = |text: &str| {
             let cut = partial.push(text).and_then(|(value, cut)| {
                 let key = self.wrapper.filter(|_| !value.is_array());

@@ -187,5 +187,7 @@ async fn texts_are_embedded() {
 fn the_declarations_show_no_inner_step() {
     let declared = llm_tools(ScriptedModel::default()).catalog().declarations();
     assert_has(&declared, "export function generateText(");
+    assert_has(&declared, "export function streamText(args?: Parameters<typeof generateText>[0]): StreamedText;");
+    assert_has(&declared, "textStream: AsyncIterable<string>;");
     assert!(!declared.contains("generateStep") && !declared.contains("ChatMessage2"), "{declared}");
 }

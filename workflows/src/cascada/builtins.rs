@@ -16,9 +16,13 @@ const LIST_FILTERS: &str =
 const TESTS: &str = "callable defined divisibleby eq equalto escaped even falsy ge gt greaterthan iterable le lower lt \
     lessthan mapping ne none null number odd sameas string truthy undefined upper";
 
-const COMMANDS: &str = "set delete push unshift concat pop shift reverse sort sortWith at arraySlice merge deepMerge \
-    append text toUpperCase toLowerCase trim trimStart trimEnd slice substring replace replaceAll split charAt repeat \
-    add subtract multiply divide increment decrement min max and or bitAnd bitOr not bitNot";
+/// The `@data` commands that take at most no, one and two arguments.
+const COMMANDS: [&str; 3] = [
+    "delete pop shift reverse sort toUpperCase toLowerCase trim trimStart trimEnd increment decrement not bitNot",
+    "set push unshift concat sortWith at merge deepMerge append text split charAt repeat add subtract multiply divide \
+    min max and or bitAnd bitOr",
+    "arraySlice slice substring replace replaceAll",
+];
 
 /// The functions that every file sees. The runtime's are `$NAME`.
 pub(super) const FUNCTIONS: [&str; 3] = ["range", "cycler", "joiner"];
@@ -36,6 +40,20 @@ pub(super) fn filter(name: &str) -> Option<(String, Vec<&'static str>)> {
     Some((format!("${name}Filter"), parameters.split_terminator(',').collect()))
 }
 
+/// A parameter's name as [`filter`] gives it. Some have a second spelling.
+pub(super) fn parameter(name: &str) -> &str {
+    match name {
+        "attr" => "attribute",
+        "sep" => "separator",
+        "caseSensitive" => "case_sensitive",
+        "n" => "width",
+        "firstToo" => "first",
+        "alsoIfFalsy" => "boolean",
+        "v" => "default",
+        name => name,
+    }
+}
+
 pub(super) fn takes_list(filter: &str) -> bool {
     LIST_FILTERS.split(' ').any(|name| name == filter)
 }
@@ -44,8 +62,9 @@ pub(super) fn is_test(name: &str) -> bool {
     TESTS.split(' ').any(|test| test == name)
 }
 
-pub(super) fn is_command(name: &str) -> bool {
-    COMMANDS.split(' ').any(|command| command == name)
+/// The most arguments that a `@data` command takes, if there is one of this name.
+pub(super) fn command(name: &str) -> Option<usize> {
+    COMMANDS.iter().position(|commands| commands.split(' ').any(|command| command == name))
 }
 
 /// The `@data` command that an operator stands for.

@@ -87,7 +87,8 @@ impl Script {
             return sources.refuse(At::default(), message);
         }
         let own = self.code.text();
-        Some((format!("{own}{}", helpers::used_by(own, libraries)), source_map::of(&self.code, sources)))
+        // The comment tells the checker that these need not fit this script's objects alone.
+        Some((format!("{own}\n// @library\n{}", helpers::used_by(own, libraries)), source_map::of(&self.code, sources)))
     }
 }
 

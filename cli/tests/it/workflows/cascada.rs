@@ -70,3 +70,18 @@ fn the_checker_knows_streams() {
     assert!(problems("return s.textStream.length;").contains("`length` does not exist"));
     assert!(problems("for (const c of s.textStream) c.txt;").contains("`txt` does not exist"));
 }
+
+#[test]
+fn the_checker_finds_nothing_in_a_compiled_workflow() {
+    let sandbox = Sandbox::new();
+    for name in ["taglines.casc", "digest.njk", "release-notes.mdx", "review.oaf", "support.yaml"] {
+        let mut compile = sandbox.command("compile --output plan.js");
+        let example = format!("{}/../examples/workflows/{name}", env!("CARGO_MANIFEST_DIR"));
+        assert!(compile.arg(example).output().unwrap().status.success());
+        assert_eq!(sandbox.json("check plan.js", 0)["problems"], json!([]), "{name}");
+    }
+    sandbox.write("w.casc", "bank.pay(amount=1)");
+    sandbox.json("compile w.casc --output plan.js", 0);
+    let effects = sandbox.json("check plan.js", 0)["effects"].to_string();
+    assert!(effects.contains("bank.pay"), "{effects}");
+}

@@ -130,7 +130,8 @@ impl Parser<'_, '_> {
                 operands.push(Some(argument));
                 continue;
             };
-            let Some(index) = parameters.iter().position(|&parameter| parameter == label.text) else {
+            let Some(index) = parameters.iter().position(|&parameter| parameter == builtins::parameter(&label.text))
+            else {
                 return self.refuse(label.at, format!("The filter `{}` has no parameter `{}`", name.text, label.text));
             };
             operands.resize_with(operands.len().max(index + 2), || None);

@@ -8,8 +8,12 @@ use crate::cascada::tree::{Expr, Kind, Link, Name};
 use crate::script::quote;
 use crate::sources::{At, unreadable};
 
-const UNKNOWN: &str = "Files are loaded before the run, so the name must be in quotes, a choice such as \
-    `\"a.njk\" if condition else \"b.njk\"`, or a pattern with an extension, such as `\"parts/\" ~ kind ~ \".njk\"`";
+const UNKNOWN: &str = "Files are loaded before the run, so the name must be in quotes, a variable that was set to \
+    such names, a choice such as `\"a.njk\" if condition else \"b.njk\"`, or a pattern with an extension, such as \
+    `\"parts/\" ~ kind ~ \".njk\"`";
+
+/// Each computed name may stand for many files.
+const MAX_LINKS: usize = 100_000;
 
 /// How a statement uses the file that it names.
 #[derive(Clone, Copy)]
@@ -39,8 +43,31 @@ impl Parser<'_, '_> {
                 Some(Expr::new(name.at, Kind::Choice, operands.into()))
             }
             Kind::Text(text) if !text.is_empty() => Some(self.link(name.at, text.clone(), usage)),
+            _ if self.tree.links.len() > MAX_LINKS => {
+                self.refuse(name.at, format!("This file names others more than {MAX_LINKS} times"))
+            }
+            Kind::Name(variable) if let Some(texts) = self.texts.get(variable) => {
+                let names = texts.iter().cloned().collect();
+                Some(self.pick(name, names, usage, "undefined"))
+            }
             _ => self.pattern(name, usage),
         }
+    }
+
+    pub(super) fn note_texts(&mut self, variable: &str, value: &Expr) {
+        match &value.kind {
+            Kind::Choice => value.operands.iter().skip(1).for_each(|value| self.note_texts(variable, value)),
+            Kind::Text(text) if !text.is_empty() => {
+                _ = self.texts.entry(variable.into()).or_default().insert(text.clone())
+            }
+            _ => {}
+        }
+    }
+
+    /// The file among `names` that `name` gives. `pattern` is code for the further arguments of `$fileNamed`.
+    fn pick(&mut self, name: Expr, names: Vec<String>, usage: Usage, pattern: &str) -> Expr {
+        let (at, files) = (name.at, names.iter().map(|text| self.link(name.at, text.clone(), usage)).collect());
+        Expr::helper(at, "$fileNamed", vec![name, Expr::new(at, Kind::Map(names), files), Expr::constant(at, pattern)])
     }
 
     fn link(&mut self, at: At, text: String, Usage { tag, ignore_missing, is_certain }: Usage) -> Expr {
@@ -67,10 +94,9 @@ impl Parser<'_, '_> {
         if names.is_empty() && !usage.ignore_missing {
             return self.refuse(at, format!("No file has a name like \"{start}*{end}\""));
         }
-        let files = names.iter().map(|name| self.link(at, name.clone(), usage)).collect();
         let missing = if usage.ignore_missing { "$outputs" } else { "undefined" };
-        let rest = Expr::constant(at, format!("{}, {}, {missing}", quote(start), quote(end)));
-        Some(Expr::helper(at, "$fileNamed", vec![name, Expr::new(at, Kind::Map(names), files), rest]))
+        let pattern = format!("{}, {}, {missing}", quote(start), quote(end));
+        Some(self.pick(name, names, usage, &pattern))
     }
 }
 

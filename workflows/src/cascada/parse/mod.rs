@@ -5,6 +5,8 @@ mod expression;
 mod files;
 mod statement;
 
+use std::collections::{BTreeSet, HashMap};
+
 use super::lexer::{self, Token};
 use super::tree::{Block, Expr, Language, Name, Tree};
 use crate::MAX_DEPTH;
@@ -12,8 +14,18 @@ use crate::sources::{At, File, Sources, too_deep};
 
 pub(super) fn parse(sources: &mut Sources, file: &File, language: Language) -> Tree {
     let (tokens, tree) = (lexer::tokens(&file.text, language, &sources.options.cascada), Tree::default());
-    let mut parser =
-        Parser { sources, file, language, tokens, next: 0, tree, open: Vec::new(), depth: 0, gave_up: false };
+    let mut parser = Parser {
+        sources,
+        file,
+        language,
+        tokens,
+        next: 0,
+        tree,
+        open: Vec::new(),
+        texts: HashMap::new(),
+        depth: 0,
+        gave_up: false,
+    };
     if parser.is_script() && parser.sees(":") {
         parser.tree.focus = parser.line(Parser::focus).flatten();
     }
@@ -31,6 +43,8 @@ struct Parser<'p, 'a> {
     tree: Tree,
     /// For each open block, the words that end it or one of its parts.
     open: Vec<Vec<&'static str>>,
+    /// The texts in quotes that each variable has been set to so far, which may be the names of files.
+    texts: HashMap<String, BTreeSet<String>>,
     /// How many expressions are open.
     depth: usize,
     /// A limit was passed, and the rest of the file is not read.

@@ -125,6 +125,9 @@ impl<'p> Parser<'p, '_> {
         if let Source::Capture(_, block) = &mut source {
             *block = body;
         }
+        if let Source::Expr(value) = &source {
+            names.iter().for_each(|name| self.note_texts(&name.text, value));
+        }
         Some(Action::Assign { declares, names, source })
     }
 
@@ -196,10 +199,15 @@ impl<'p> Parser<'p, '_> {
         let path = Expr::new(at, Kind::List, self.data_path()?);
         let (name, arguments) = if self.eat(".") {
             let name = self.word()?;
-            if !builtins::is_command(&name.text) {
+            let Some(most) = builtins::command(&name.text) else {
                 return self.refuse(name.at, format!("`@data` has no command `{}`", name.text));
+            };
+            let arguments = self.bracketed(")", Self::expression)?;
+            if let Some(extra) = arguments.get(most) {
+                let taken = ["no argument", "only one argument", "only two arguments"][most];
+                return self.refuse(extra.at, format!("`{}` takes {taken}", name.text));
             }
-            (name.text, self.bracketed(")", Self::expression)?)
+            (name.text, arguments)
         } else {
             let operator = self.spelling();
             let Some(name) = builtins::command_for(operator) else { return self.expected("`=` or a command") };

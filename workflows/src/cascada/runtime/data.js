@@ -58,6 +58,8 @@ function $changedBy(name, target, a, b) {
   const string = () => as("a string", "");
   const number = () => as("a number");
   const present = () => target ?? $fail(`The target of \`${name}\` is ${$kindOf(target)}`);
+  // JSON would turn NaN into `null`.
+  const operand = () => (Number.isNaN(Number(a)) ? $fail(`\`${name}\` needs a number, not ${$asText(a) ?? "nothing"}`) : Number(a));
   switch (name) {
     case "set": return a;
     case "delete": return undefined;
@@ -87,14 +89,14 @@ function $changedBy(name, target, a, b) {
     case "split": return string().split(a);
     case "charAt": return string().charAt(a);
     case "repeat": return string().repeat(a);
-    case "add": return typeof target === "string" ? target + a : number() + Number(a);
-    case "subtract": return number() - a;
-    case "multiply": return number() * a;
-    case "divide": return Number(a) === 0 ? $fail("Division by zero") : number() / a;
+    case "add": return typeof target === "string" ? target + a : number() + operand();
+    case "subtract": return number() - operand();
+    case "multiply": return number() * operand();
+    case "divide": return operand() === 0 ? $fail("Division by zero") : number() / a;
     case "increment": return number() + 1;
     case "decrement": return number() - 1;
-    case "min": return Math.min(number(), a);
-    case "max": return Math.max(number(), a);
+    case "min": return Math.min(number(), operand());
+    case "max": return Math.max(number(), operand());
     case "and": return present() && a;
     case "or": return present() || a;
     case "not": return !present();

@@ -82,9 +82,10 @@ function $argument(given, index, name) {
   return last instanceof $Named ? (Object.hasOwn(last, name) ? last[name] : undefined) : given[index];
 }
 
-// Among `files`, which are all that a folder has between `start` and `end`, the one of this name. Else `missing`.
+// The file of this name. With `start` and `end`, `files` are all that fit that pattern, so any other is `missing`.
 function $fileNamed(name, files, start, end, missing) {
   if (Object.hasOwn(files, name)) return files[name];
+  if (!end) return $fail(`${$asText(name)} was not loaded: before the run, the name could only be ${Object.keys(files).join(" or ")}`);
   if (/[/\\]/.test(name.slice(start.length))) {
     return $fail(`${JSON.stringify(name)} was not loaded: the computed part of "${start}*${end}" cannot hold a folder`);
   }

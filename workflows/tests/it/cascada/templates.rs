@@ -162,6 +162,10 @@ fn a_computed_name_picks_among_the_files_that_fit_its_pattern() {
     assert_eq!(render("", "c").error().0, "There is no file parts/to-c.njk");
     assert_eq!(render("ignore missing", "c").output(), "!");
     assert!(render("ignore missing", "d/e").error().0.contains("cannot hold a folder"));
+    let text = "{% set n = 'parts/to-b.njk' if kind else 'parts/to-d/e.njk' %}{% set n = other or n %}{% include n %}";
+    let chosen = |inputs| run(&compile_with("w.njk", text, &files), inputs, json!([]));
+    assert_eq!([chosen(json!({ "kind": 1 })).output(), chosen(json!({})).output()], ["B1", "E"]);
+    assert!(chosen(json!({ "other": "parts/to-a.njk" })).error().0.contains("was not loaded"));
     crate::support::refused_with("w.njk", "{% include 'parts/' ~ kind %}", &files, &[(1, "with an extension")]);
     crate::support::refused_with("w.njk", "{% extends kind ~ '.njk' %}", &files, &[(1, "like \"*.njk\"")]);
 }
