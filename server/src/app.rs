@@ -5,6 +5,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use planscript::engine::{self, Engine, Filter};
@@ -17,7 +18,7 @@ use crate::Limits;
 use crate::folder::Folder;
 use crate::live::Board;
 use crate::refusal::{Refusal, Result};
-use crate::turns::Turns;
+use crate::turns::{Turn, Turns};
 
 /// How long another process is given to plan the step after a look.
 const PLANNING_TIME: Duration = Duration::from_secs(120);
@@ -134,11 +135,14 @@ impl App {
                 tell.notify_one();
             }
         });
-        let driven = self.spawn(async move { (app.drive(agent.with_options(options)).await, room).0 });
+        let driven = self.spawn(async move {
+            let turn = app.agents.take(agent.id()).await;
+            (app.drive(agent.with_options(options), turn).await, room).0
+        });
         tokio::select! {
             biased;
             () = stored.notified() => Ok(()),
-            ended = driven => match futures::FutureExt::now_or_never(stored.notified()) {
+            ended = driven => match stored.notified().now_or_never() {
                 Some(()) => Ok(()),
                 None => Ok(ended??),
             },
@@ -150,10 +154,10 @@ impl App {
         self.stalled.lock().remove(id);
         let (app, id) = (self.clone(), id.to_owned());
         self.spawn(async move {
-            drop(app.agents.take(&id).await);
+            let turn = app.agents.take(&id).await;
             let agent = app.runtime.load(&id).await.ok()?;
             agent.run().filter(|run| run.needs_plan && app.stall(&id, run.plans.len()).is_none())?;
-            app.drive(agent.with_options(app.options())).await.ok()
+            app.drive(agent.with_options(app.options()), turn).await.ok()
         });
     }
 
@@ -195,9 +199,8 @@ impl App {
         }
     }
 
-    async fn drive(&self, mut agent: Agent) -> Result<(), Error> {
+    async fn drive(&self, mut agent: Agent, turn: Turn) -> Result<(), Error> {
         let id = agent.id().to_owned();
-        let turn = self.agents.take(&id).await;
         let outcome = agent.advance().await.map(drop);
         match (&outcome, agent.run()) {
             (Ok(()), Some(run)) => self.transcribe(run).await,

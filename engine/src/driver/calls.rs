@@ -198,7 +198,7 @@ impl Driver<'_> {
         self.close_stream(id)?;
         let early = (flight.ticket != id).then_some(flight.ticket);
         match upshot.result {
-            Ok(reply) => self.append(Entry::Reply { id, reply, millis: upshot.millis, early }),
+            Ok(reply) => self.append(Entry::Reply { id, reply, millis: upshot.millis, early, held: 0 }),
             Err(wait) => {
                 self.drop_early_reads()?;
                 self.hold(id, wait)
@@ -208,7 +208,7 @@ impl Driver<'_> {
 
     /// Gives a call a result that no tool gave.
     pub(super) fn reply(&mut self, id: CallId, reply: Reply) -> Result<()> {
-        self.append(Entry::Reply { id, reply, millis: 0, early: None })
+        self.append(Entry::Reply { id, reply, millis: 0, early: None, held: 0 })
     }
 
     pub(super) fn drop_call(&mut self, id: CallId) -> Result<()> {

@@ -22,6 +22,6 @@ impl Driver<'_> {
             }
             _ => {}
         }
-        self.hand_over(id, Entry::Reply { id, reply: Ok(Data::new("null")), millis: 0, early: None })
+        self.hand_over(id, Entry::Reply { id, reply: Ok(Data::new("null")), millis: 0, early: None, held: 0 })
     }
 }

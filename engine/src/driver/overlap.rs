@@ -67,6 +67,8 @@ struct Cached {
     read: EarlyRead,
     /// With the time it took. `None` while it is in flight.
     reply: Option<(Arc<Reply>, u64)>,
+    /// When the reply came, if it came to this owner.
+    landed: Option<Instant>,
     /// For a read that streams.
     feed: Option<Arc<Feed>>,
 }
@@ -76,7 +78,7 @@ impl Overlap {
     pub fn new(is_on: bool, ledger: &Ledger) -> Self {
         let mut overlap = Self { is_on, ..Self::default() };
         for EarlyReply { read, reply, millis } in ledger.early.values().cloned() {
-            overlap.insert(Cached { read, reply: Some((Arc::new(reply), millis)), feed: None });
+            overlap.insert(Cached { read, reply: Some((Arc::new(reply), millis)), feed: None, landed: None });
         }
         overlap
     }
@@ -179,7 +181,12 @@ impl Driver<'_> {
         let ticket = self.overlap.next_ticket();
         let (flight, attempt) = self.prepare_flight(ticket, call.clone())?;
         self.flights.reserve(call.tool, &flight.marks);
-        self.overlap.insert(Cached { read: EarlyRead { ticket, call }, reply: None, feed: attempt.feed.clone() });
+        self.overlap.insert(Cached {
+            read: EarlyRead { ticket, call },
+            reply: None,
+            feed: attempt.feed.clone(),
+            landed: None,
+        });
         self.flights.start(flight, attempt).map_or(Ok(()), |landing| self.land(landing))
     }
 
@@ -194,7 +201,7 @@ impl Driver<'_> {
         let Some(cached) = equal.find(|cached| cached.read.ticket == flight.ticket) else { return Ok(()) };
         // The end of a stream is of no use without its chunks.
         let stored = (flight.marks.costly && cached.feed.is_none()).then(|| (cached.read.clone(), reply.clone()));
-        cached.reply = Some((Arc::new(reply), upshot.millis));
+        (cached.reply, cached.landed) = (Some((Arc::new(reply), upshot.millis)), Some(Instant::now()));
         let Some((read, reply)) = stored else { return Ok(()) };
         self.append(Entry::Early(Box::new(EarlyReply { read, reply, millis: upshot.millis })))
     }
@@ -206,7 +213,7 @@ impl Driver<'_> {
         }
         let key = key(self.open_call(id)?.1);
         let Some(mut equal) = self.overlap.cache.remove(&key) else { return Ok(false) };
-        let Some(Cached { read, reply, feed }) = equal.pop_front() else { return Ok(false) };
+        let Some(Cached { read, reply, feed, landed }) = equal.pop_front() else { return Ok(false) };
         self.overlap.cache.extend((!equal.is_empty()).then_some((key, equal)));
         self.overlap.used += 1;
         self.overlap.note_news();
@@ -215,7 +222,9 @@ impl Driver<'_> {
         match reply {
             Some((reply, millis)) => {
                 self.close_stream(id)?;
-                self.append(Entry::Reply { id, reply: Arc::unwrap_or_clone(reply), millis, early: Some(read.ticket) })?;
+                let (reply, held) =
+                    (Arc::unwrap_or_clone(reply), landed.map_or(0, |at| at.elapsed().as_millis() as u64));
+                self.append(Entry::Reply { id, reply, millis, early: Some(read.ticket), held })?;
             }
             None => self.flights.assign(read.ticket, id),
         }

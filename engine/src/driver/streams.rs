@@ -88,7 +88,7 @@ impl Driver<'_> {
                 None => Err(tool_error("there is no such stream".into())),
             };
             self.overlap.note_news();
-            self.hand_over(id, Entry::Reply { id, reply, millis: 0, early: None })?;
+            self.hand_over(id, Entry::Reply { id, reply, millis: 0, early: None, held: 0 })?;
         }
         Ok(())
     }

@@ -159,12 +159,12 @@ impl Tracer {
             Entry::Woken { id, .. } => _ = self.enter(id, StepState::Pending),
             Entry::Sent { id, .. } => _ = self.enter(id, StepState::Sent),
             Entry::Dropped { id } => _ = self.enter(id, StepState::Dropped),
-            Entry::Reply { id, reply, millis, early } => {
+            Entry::Reply { id, reply, millis, early, held } => {
                 self.early.extend(early.map(|ticket| (ticket, id)));
                 let spent = early.and_then(|ticket| self.spent.remove(&ticket)).unwrap_or_default();
                 let step = self.enter(id, if reply.is_ok() { StepState::Done } else { StepState::Failed })?;
                 (step.ended_at, step.millis, step.early) = (Some(at), millis, early.is_some());
-                step.started_at = Some(timestamp(now.saturating_sub_unsigned(millis)));
+                step.started_at = Some(timestamp(now.saturating_sub_unsigned(millis.saturating_add(held))));
                 step.usage += spent;
                 match reply {
                     Ok(data) => step.result = Json::new(&data.json),

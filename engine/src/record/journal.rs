@@ -59,6 +59,9 @@ pub(crate) enum Entry {
         /// The ticket of the early read that gave it.
         #[serde(default, skip_serializing_if = "is_default")]
         early: Option<u64>,
+        /// How long that read's reply lay ready before the script came to it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        held: u64,
     },
     /// A call that streams has started, and the script gets its stream. The call stays open until its `Reply`.
     Opened {

@@ -125,7 +125,7 @@ impl Ledger {
                 (open.state, open.cleared) = (State::Sent { idempotent }, true);
             }
             Entry::Woken { id, by_event } => self.wake(id, by_event),
-            Entry::Reply { id, reply, early, millis } => {
+            Entry::Reply { id, reply, early, millis, .. } => {
                 self.stages.count(at, millis);
                 self.open.remove(&id);
                 early.and_then(|ticket| self.early.remove(&ticket));

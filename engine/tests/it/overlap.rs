@@ -37,6 +37,21 @@ async fn overlap_changes_nothing_that_a_script_or_an_effect_can_see() {
 }
 
 #[tokio::test]
+async fn the_trace_tells_when_an_early_read_really_began() {
+    let rig = Rig::new().await;
+    let owner = rig.spawn("for (let n = 0; n < 3; n++) await shop.get({ n, gated: n === 0, ms: 3 });", yes());
+    rig.world.until_sent("get", 3).await;
+    tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+    let opened = jiff::Timestamp::now();
+    rig.world.open_gate();
+    let steps = rig.engine.trace(&owner.await.unwrap().id).await.unwrap().steps;
+    assert!(
+        steps[2].early && steps[2].started_at.unwrap() + jiff::SignedDuration::from_millis(50) < opened,
+        "{steps:?}"
+    );
+}
+
+#[tokio::test]
 async fn a_plain_loop_overlaps_up_to_the_cap() {
     let rig = Rig::with(|engine| engine.with_settings(Settings { max_in_flight: 8, ..Settings::default() })).await;
     let owner = rig.spawn(

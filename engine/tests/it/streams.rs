@@ -9,7 +9,7 @@ use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use planscript_engine::WaitKind::{Approval, InDoubt};
 use planscript_engine::{
-    Action, Decision, Engine, EventKind, Fork, Options, Policy, Settings, SqliteStore, Status, StopToken,
+    Action, Decision, Engine, EventKind, Fork, Options, Policy, Settings, SqlStore, Status, StopToken,
 };
 use planscript_models::{
     Delta, Embeddings, Model, ModelError, OnDelta, Provider, Reply, Request, ScriptedModel, ToolCall, Usage,
@@ -249,8 +249,7 @@ async fn a_clean_stop_lets_a_half_read_stream_finish_and_a_cancel_does_not() {
 #[ignore = "another test starts it as a process"]
 async fn child_process() {
     let (Ok(path), Ok(code)) = (std::env::var("DATABASE"), std::env::var("CODE")) else { return };
-    let engine =
-        Engine::new(SqliteStore::open(path).await.unwrap()).with_tools(tools(&World::new(), &Started::default()));
+    let engine = Engine::new(SqlStore::open(path).await.unwrap()).with_tools(tools(&World::new(), &Started::default()));
     let options = yes().on_event(|event| {
         if matches!(&event.kind, EventKind::CallStarted { tool, .. } if tool == "shop.put") {
             println!("\nsent");

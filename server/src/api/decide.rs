@@ -98,7 +98,13 @@ pub(super) async fn send(app: State<App>, Named(id): Named, Body(event): Body<Ev
 }
 
 pub(super) async fn pause(app: State<App>, Named(id): Named, wait: Patience) -> Shown {
-    changed(&app, app.engine().pause(&id).await?, wait.0).await
+    let run = app.engine().pause(&id).await?;
+    if run.needs_plan && app.stall(&id, run.plans.len()).is_none() {
+        // The next plan would start regardless.
+        let problem = format!("the next step of run `{id}` is being planned; pause it once that runs, or cancel it");
+        return Err(Refusal::conflict("Busy", problem));
+    }
+    changed(&app, run, wait.0).await
 }
 
 pub(super) async fn resume(app: State<App>, Named(id): Named, wait: Patience) -> Shown {

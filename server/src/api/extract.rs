@@ -17,6 +17,7 @@ use crate::app::App;
 use crate::refusal::{Refusal, Result};
 
 const MAX_DEPTH: usize = 100;
+const MAX_CALL: CallId = 1 << 52;
 const MAX_WAIT_SECONDS: u64 = 60;
 const UPLOAD_TIME: Duration = Duration::from_secs(60);
 
@@ -44,7 +45,7 @@ pub(super) struct Patience(pub Duration);
 #[derive(Clone, Copy, JsonSchema)]
 #[schemars(inline)]
 pub(super) struct Call(
-    #[schemars(with = "serde_json::Value", extend("type" = ["string", "integer"], "pattern" = "^[0-9]{1,18}$", "minimum" = 0))]
+    #[schemars(with = "serde_json::Value", extend("type" = ["string", "integer"], "pattern" = "^[0-9]{1,15}$", "minimum" = 0, "maximum" = MAX_CALL))]
     pub CallId,
 );
 
@@ -142,7 +143,9 @@ impl FromRequestParts<App> for Patience {
 impl<'de> Deserialize<'de> for Call {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let given = serde_json::Value::deserialize(deserializer)?;
-        let id = given.as_u64().or_else(|| given.as_str()?.parse().ok());
+        let number = given.as_f64().filter(|n| n.fract() == 0.0 && (0.0..=MAX_CALL as f64).contains(n));
+        let digits = given.as_str().filter(|text| text.bytes().all(|byte| byte.is_ascii_digit()));
+        let id = number.map(|n| n as CallId).or_else(|| digits?.parse().ok());
         id.map(Self).ok_or_else(|| serde::de::Error::custom("expected the id of a call, such as \"1\""))
     }
 }

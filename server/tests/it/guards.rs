@@ -29,7 +29,7 @@ async fn each_route_needs_the_token_and_scope_that_the_document_states() {
             assert_eq!(answer(request().bearer_auth(&LEAD[1..])).await.0, 401, "{path}");
             for lacking in Scope::ALL {
                 let status = request().bearer_auth(secret(lacking)).send().await.unwrap().status();
-                let has = |scope| token(lacking).scopes().iter().any(|held| json!(held) == *scope);
+                let has = |scope: &serde_json::Value| token(lacking).scopes().iter().any(|held| json!(held) == *scope);
                 assert_eq!(status != 403, scopes.iter().all(has), "{path} {lacking:?}");
                 assert!(operation["responses"].get(status.as_str()).is_some(), "{path} {status}");
             }

@@ -188,6 +188,22 @@ async fn a_look_is_followed_by_a_plan_after_an_approval_a_failure_and_a_restart(
 }
 
 #[tokio::test]
+async fn a_run_that_is_cancelled_while_its_next_step_is_planned_stays_so() {
+    let world = World::new();
+    let (site, asked) = with_slow_model(&world).await;
+    world.will_write("const n = await bank.double(1);\n// @continue");
+    world.will_write("return await bank.double(n);");
+    world.gate.add_permits(1);
+    site.post("/api/runs", json!({ "task": "Look", "id": "r" })).await;
+    drop(asked.acquire_many(2).await);
+    assert_eq!(site.post("/api/runs/r/pause", json!({})).await.1["error"]["name"], "Busy");
+    site.post("/api/runs/r/cancel", json!({})).await;
+    world.gate.add_permits(1);
+    let run = site.get("/api/runs/r?wait=60").await.1;
+    assert_eq!((&run["status"], &run["calls"], world.model.requests().len()), (&json!("cancelled"), &json!(1), 2));
+}
+
+#[tokio::test]
 async fn an_endless_loop_holds_up_nothing_and_can_be_steered() {
     let world = World::new();
     let limits = planscript::Limits { fuel: u64::MAX / 2, ..Default::default() };
