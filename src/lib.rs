@@ -34,6 +34,7 @@ mod error;
 mod inputs;
 mod runtime;
 mod task;
+pub mod text;
 #[cfg(feature = "workflows")]
 pub mod workflows;
 

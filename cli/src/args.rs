@@ -82,6 +82,8 @@ pub enum Command {
     Worker(Worker),
     /// Serve the approval inbox and the HTTP API, with a worker
     Serve(crate::commands::serve::Serve),
+    /// Be an MCP server on the standard input and output, in front of the tool servers
+    Mcp(crate::commands::mcp::Mcp),
     /// List stored runs, newest first
     Runs(Runs),
     /// Show a run

@@ -13,10 +13,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
+use planscript_server::Telemetry;
+use tokio::runtime::Builder;
 
 use crate::args::{Cli, Command};
-use crate::commands::{advance, inspect, manage, offer, serve, start, worker};
+use crate::commands::{advance, inspect, manage, mcp, offer, serve, start, worker};
 use crate::context::Context;
+use crate::terminal::report;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -33,11 +36,11 @@ enum Exit {
 fn main() -> ExitCode {
     // Before the arguments, which have defaults in the environment, and before there are other threads.
     let environment = files::load_dotenv();
-    let Cli { command, global } = Cli::parse();
-    let mut builder = match command {
-        Command::Worker(_) | Command::Serve(_) => tokio::runtime::Builder::new_multi_thread(),
-        _ => tokio::runtime::Builder::new_current_thread(),
-    };
+    let Cli { command, mut global } = Cli::parse();
+    // Its output is the protocol's, even if it fails.
+    global.json &= !matches!(command, Command::Mcp(_));
+    let is_service = matches!(command, Command::Worker(_) | Command::Serve(_) | Command::Mcp(_));
+    let mut builder = if is_service { Builder::new_multi_thread() } else { Builder::new_current_thread() };
     let tasks = match builder.enable_all().build() {
         Ok(tasks) => tasks,
         Err(error) => {
@@ -47,6 +50,8 @@ fn main() -> ExitCode {
     };
     let exit = tasks.block_on(async {
         let mut context = Context::new(global);
+        let screen = context.screen.clone();
+        let _telemetry = is_service.then(|| Telemetry::start(move |warning| screen.note(report::warning(warning))));
         let outcome = async { environment.and(Ok(&mut context))?.carry_out(&command).await }.await;
         let exit = match outcome {
             Ok(exit) => exit,
@@ -81,6 +86,7 @@ impl Context {
             Command::Resume(args) => advance::resume(self, args).await,
             Command::Fork(args) => advance::fork(self, args).await,
             Command::Worker(args) => worker::work(self, args).await,
+            Command::Mcp(args) => mcp::serve(self, args).await,
             Command::Serve(args) => serve::serve(self, args).await,
             Command::Runs(args) => inspect::runs(self, args).await,
             Command::Show(args) => inspect::show(self, args).await,

@@ -88,6 +88,10 @@ pub enum EventKind {
         #[serde(flatten)]
         end: StageEnd,
     },
+    /// Tokens that a tool has just spent.
+    Usage {
+        usage: Usage,
+    },
     Log {
         line: String,
     },
@@ -212,7 +216,10 @@ impl Reporter {
 impl Observer for Reporter {
     fn progress(&self, id: u64, progress: Progress) {
         match progress {
-            Progress::Usage(usage) => self.spent.lock().push((id, usage)),
+            Progress::Usage(usage) => {
+                self.spent.lock().push((id, usage));
+                self.emit(|| Some(EventKind::Usage { usage }));
+            }
             _ if crate::driver::is_early(id) => {}
             Progress::Text(text) => self.emit(|| Some(EventKind::Text { id, text })),
             Progress::Partial(value) => self.emit(|| Some(EventKind::Partial { id, value })),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use futures::StreamExt;
 use parking_lot::Mutex;
 use planscript_interpreter::{CallId, Rejection};
+use planscript_models::Usage;
 use planscript_storage::Cluster;
 use planscript_tools::{Stage, StageEnd};
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,7 @@ enum Kind {
     CallFinished { id: CallId, tool: String, result: Json, error: Option<Rejection>, millis: u64 },
     StageStarted { id: CallId, stage: Stage },
     StageEnded { id: CallId, end: StageEnd },
+    Usage { usage: Usage },
     Log { line: String },
     Waiting { waiting: Vec<Waiting> },
     Completed { output: Json },

@@ -90,7 +90,7 @@ impl Worker {
         let mut shift = Shift::default();
         while !self.options.is_stopped() {
             let is_full = self.take_due(&mut shift).await.unwrap_or_else(|error| {
-                tracing::warn!(%error, "cannot look for due runs");
+                tracing::warn!("cannot look for due runs: {error}");
                 false
             });
             let mut look_again = std::pin::pin!(tokio::time::sleep(self.interval));
@@ -171,7 +171,7 @@ impl Worker {
     fn judge(&self, id: &str, outcome: &Result<Run>) -> Attendance {
         match outcome {
             Err(error) if is_lost_race(error) => return Attendance::Postponed,
-            Err(error) => tracing::warn!(run = id, %error, "cannot advance a run"),
+            Err(error) => tracing::warn!("run `{id}` was left as it is: {error}"),
             Ok(_) => {}
         }
         if let Some(report) = &self.report {

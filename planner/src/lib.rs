@@ -9,9 +9,11 @@ mod history;
 mod planner;
 mod prompt;
 mod reply;
+mod search;
 mod selection;
 mod shape;
 
 pub use check::{Binding, Effect, Environment, Report, check};
 pub use history::{EFFECTS_VARIABLE, EffectOutcome, History, PastEffect, Step};
 pub use planner::{Event, Plan, PlanError, PlanFailure, Planner, Settings, Task};
+pub use search::{directory, search};

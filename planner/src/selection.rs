@@ -120,7 +120,7 @@ impl<'a> Index<'a> {
     }
 
     /// Each namespace with its number of tools, and as many of their names as there is room for.
-    fn directory(&self, bytes: usize) -> String {
+    pub(crate) fn directory(&self, bytes: usize) -> String {
         let mut spaces: IndexMap<String, Vec<String>> = IndexMap::new();
         for (name, space) in visible(self.catalog).filter_map(|(_, spec)| spec.path.split_last()) {
             let space = space.iter().map(|part| alias(part)).collect::<Vec<_>>().join(".");

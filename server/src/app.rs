@@ -17,6 +17,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 use crate::Limits;
 use crate::folder::Folder;
 use crate::live::Board;
+use crate::metrics::Metrics;
 use crate::refusal::{Refusal, Result};
 use crate::turns::{Turn, Turns};
 
@@ -34,6 +35,7 @@ pub(crate) struct Shared {
     pub limits: Limits,
     pub folder: Folder,
     pub board: Board,
+    pub metrics: Metrics,
     /// Repeats of one request go one at a time, so that they pay for one plan.
     pub requests: Turns,
     /// The runs that an agent is advancing or planning here.
@@ -60,6 +62,7 @@ impl App {
         let [room_for_runs, room_for_streams] =
             [limits.runs, limits.streams].map(|room| Arc::new(Semaphore::new(room.min(Semaphore::MAX_PERMITS))));
         let shared = Shared {
+            metrics: Metrics::new(runtime.engine()),
             runtime,
             stop,
             limits,
@@ -81,7 +84,8 @@ impl App {
 
     /// How every run is advanced here.
     pub fn options(&self) -> Options {
-        Options::new().stop_on(self.stop.clone())
+        let metrics = self.metrics.clone();
+        Options::new().stop_on(self.stop.clone()).on_event(move |event| metrics.observe(event))
     }
 
     /// Does work that no disconnect drops, and that shutting down waits for.
@@ -129,8 +133,9 @@ impl App {
     /// Returns once the agent's next plan is stored. It runs on in the background.
     pub async fn launch(&self, agent: Agent, room: OwnedSemaphorePermit) -> Result<()> {
         let (app, stored) = (self.clone(), Arc::new(Notify::new()));
-        let tell = stored.clone();
+        let (tell, metrics) = (stored.clone(), self.metrics.clone());
         let options = self.options().on_event(move |event| {
+            metrics.observe(event);
             if matches!(event.kind, EventKind::Plan { .. }) {
                 tell.notify_one();
             }

@@ -8,7 +8,9 @@ use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::http::{Method, StatusCode, Uri};
 use axum::middleware::from_fn_with_state;
+use axum::routing::get;
 use axum::serve::ListenerExt;
+use futures::future::OptionFuture;
 use planscript::tools::Fence;
 use planscript::{Runtime, StopToken};
 use tokio::net::TcpListener;
@@ -17,7 +19,7 @@ use crate::app::App;
 use crate::folder::Folder;
 use crate::guard::{self, Guard};
 use crate::refusal::Refusal;
-use crate::{Token, api};
+use crate::{Token, Webhook, api, mcp, metrics};
 
 /// How long a client that does not finish its request or read its answer can hold up a shutdown.
 const LINGER: Duration = Duration::from_secs(3);
@@ -29,6 +31,7 @@ pub struct Server {
     public: Vec<Uri>,
     folder: Folder,
     limits: Limits,
+    webhook: Option<Webhook>,
 }
 
 /// What a server takes. A request past one of these is refused with 413 or 429.
@@ -53,8 +56,8 @@ impl Default for Limits {
 impl Server {
     /// Serves the runs and tools of a runtime, and no files.
     pub fn new(runtime: Runtime) -> Self {
-        let (tokens, public, folder, limits) = Default::default();
-        Self { runtime, tokens, public, folder, limits }
+        let (tokens, public, folder, limits, webhook) = Default::default();
+        Self { runtime, tokens, public, folder, limits, webhook }
     }
 
     /// Lets the holder of this token in.
@@ -81,6 +84,11 @@ impl Server {
         self
     }
 
+    /// Posts to this webhook whenever a run of the store waits or ends.
+    pub fn webhook(self, webhook: Webhook) -> Self {
+        Self { webhook: Some(webhook), ..self }
+    }
+
     /// Replaces the limits.
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
@@ -89,9 +97,12 @@ impl Server {
     /// The routes, for an application of your own, and the work that must run beside them. That ends once `stop` is
     /// cancelled and the calls in flight have finished.
     pub fn into_parts(self, stop: StopToken) -> (Router, impl Future<Output = ()> + Send + 'static) {
-        let Self { runtime, tokens, public, folder, limits } = self;
-        let (app, guard) = (App::new(runtime, folder, limits, stop), Guard::new(tokens, public, limits));
+        let Self { runtime, tokens, public, folder, limits, webhook } = self;
+        let app = App::new(runtime, folder, limits, stop);
+        let (mcp, close_mcp) = mcp::router(&app, public.first().cloned());
+        let guard = Guard::new(tokens, public, limits);
         let api::Routes { open, guarded } = api::routes(&app);
+        let guarded = guarded.merge(mcp).route("/metrics", get(metrics::scrape));
         let routes = open
             .merge(crate::page::router())
             .merge(guarded.route_layer(from_fn_with_state(guard.clone(), guard::with_token)))
@@ -99,14 +110,22 @@ impl Server {
             .method_not_allowed_fallback(no_method)
             .layer(DefaultBodyLimit::max(limits.body_bytes))
             .layer(from_fn_with_state(guard, guard::same_site))
+            .layer(from_fn_with_state(app.metrics.clone(), metrics::count))
             .with_state(app.clone());
-        let background = async move { app.work().await };
+        let background = async move {
+            let deliver = OptionFuture::from(webhook.as_ref().map(|it| it.run(app.engine(), &app.metrics, &app.stop)));
+            tokio::join!(app.work(), deliver, close_mcp);
+        };
         (routes, background)
     }
 
     /// Answers requests until `stop` is cancelled. Then it ends the event streams, lets calls in flight finish, and
     /// leaves every run resumable.
     pub async fn serve(self, listener: TcpListener, stop: StopToken) -> io::Result<()> {
+        if self.webhook.is_some() {
+            // Before the first request can end a run.
+            Webhook::subscribe(self.runtime.engine()).await.map_err(io::Error::other)?;
+        }
         let (routes, background) = self.into_parts(stop.clone());
         let background = tokio::spawn(background);
         let listener = listener.tap_io(|connection| _ = connection.set_nodelay(true));

@@ -3,6 +3,7 @@
 pub mod advance;
 pub mod inspect;
 pub mod manage;
+pub mod mcp;
 pub mod offer;
 pub mod serve;
 pub mod start;

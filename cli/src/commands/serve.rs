@@ -9,7 +9,7 @@ use clap::Args;
 use planscript::Config;
 use planscript::engine::Location;
 use planscript::tools::Fence;
-use planscript_server::{Scope, Server, Token, Uri};
+use planscript_server::{Scope, Server, Token, Uri, Webhook};
 use serde_json::json;
 use tokio::net::TcpListener;
 
@@ -20,6 +20,7 @@ use crate::{Exit, files};
 /// Hidden, like `.env`, so that no workflow reads it.
 const TOKEN_FILE: &str = ".planscript-tokens";
 const TOKEN_VARIABLE: &str = "PLANSCRIPT_TOKENS";
+const SECRET_VARIABLE: &str = "PLANSCRIPT_WEBHOOK_SECRET";
 
 #[derive(Args)]
 pub struct Serve {
@@ -38,12 +39,16 @@ pub struct Serve {
     /// Let requests run workflows that declare MCP servers, which starts those programs
     #[arg(long)]
     workflow_servers: bool,
+    /// Post here when a run waits or ends, signed with the secret in PLANSCRIPT_WEBHOOK_SECRET
+    #[arg(long, value_name = "URL", env = "PLANSCRIPT_WEBHOOK_URL", hide_env_values = true)]
+    webhook: Option<String>,
 }
 
 pub async fn serve(context: &mut Context, args: &Serve) -> Result<Exit> {
     let address = SocketAddr::new(args.host, args.port);
     let listener = TcpListener::bind(address).await;
     let listener = listener.map_err(|error| anyhow!("cannot listen on {address}: {error}; try another --port"))?;
+    let webhook = webhook(args)?;
     let (tokens, are_own) = tokens(args)?;
     let runtime = context.start(Database::Created).await?;
     allow_many_connections();
@@ -54,6 +59,7 @@ pub async fn serve(context: &mut Context, args: &Serve) -> Result<Exit> {
     let fence = private.into_iter().flatten().fold(Fence::new(".")?, Fence::without);
     let server = Server::new(runtime).folder(fence).workflow_servers(args.workflow_servers);
     let server = args.public_url.iter().cloned().fold(server, Server::public_url);
+    let server = webhook.into_iter().fold(server, Server::webhook);
 
     let mut address = listener.local_addr()?;
     if address.ip().is_unspecified() {
@@ -72,6 +78,12 @@ pub async fn serve(context: &mut Context, args: &Serve) -> Result<Exit> {
     }
     tokens.into_iter().fold(server, Server::token).serve(listener, context.stop.clone()).await?;
     Ok(Exit::Done)
+}
+
+fn webhook(args: &Serve) -> Result<Option<Webhook>> {
+    let Some(url) = args.webhook.as_ref().filter(|url| !url.is_empty()) else { return Ok(None) };
+    let webhook = Webhook::new(url, &std::env::var(SECRET_VARIABLE).unwrap_or_default());
+    Ok(Some(webhook.with_context(|| format!("check --webhook and {SECRET_VARIABLE}"))?))
 }
 
 /// The tokens, and whether they are those of this folder's own file.

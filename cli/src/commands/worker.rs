@@ -19,7 +19,7 @@ pub async fn work(context: &mut Context, args: &args::Worker) -> Result<Exit> {
     let (advanced, mut to_transcribe) = tokio::sync::mpsc::unbounded_channel::<planscript::Run>();
     let counts = Arc::new([AtomicU64::new(0), AtomicU64::new(0)]);
     let (screen, counted) = (context.screen.clone(), counts.clone());
-    let worker = Worker::new(engine, options).concurrency(args.concurrency.get()).on_outcome(move |id, outcome| {
+    let worker = Worker::new(engine, options).concurrency(args.concurrency.get()).on_outcome(move |_, outcome| {
         counted[usize::from(outcome.is_err())].fetch_add(1, Relaxed);
         if let Some(run) = outcome.as_ref().ok().filter(|run| run.plans.iter().any(|plan| plan.source_map.is_some())) {
             let _ = advanced.send(run.clone());
@@ -30,7 +30,8 @@ pub async fn work(context: &mut Context, args: &args::Worker) -> Result<Exit> {
                 screen.note(report::headline(run).and("; `resume` has the model plan its next step"))
             }
             Ok(run) => screen.note(report::headline(run)),
-            Err(error) => screen.note(report::error(&format!("run `{id}` was left as it is: {error}"))),
+            // The worker has warned of it.
+            Err(_) => {}
         }
     });
     if !args.once && !context.screen.is_quiet {

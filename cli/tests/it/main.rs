@@ -5,10 +5,12 @@ mod approvals;
 mod bad_input;
 mod crashes;
 mod history;
+mod mcp;
 mod planning;
 mod sandbox;
 #[cfg(unix)]
 mod serve;
+mod telemetry;
 #[cfg(unix)]
 mod terminal;
 mod workflows;

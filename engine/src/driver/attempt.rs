@@ -73,6 +73,9 @@ impl Attempt {
             tokio::time::sleep(delay / 2 + delay / 2048 * (crate::random() % 1024) as u32).await;
             (attempts, delay) = (attempts + 1, delay.saturating_mul(2));
         };
+        if matches!(result, Ok(Err(_)) | Err(Wait::Doubt { .. })) {
+            tracing::Span::current().record("otel.status_code", "error");
+        }
         Upshot { result, millis: start.elapsed().as_millis() as u64 }
     }
 

@@ -8,6 +8,7 @@ use planscript_tools::Marks;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::Instant;
 use tracing::Instrument;
+use tracing::field::Empty;
 
 use super::attempt::{Attempt, Upshot};
 use crate::Result;
@@ -94,7 +95,8 @@ impl Flights {
     /// Starts a flight that has a place. A tool that answers at once lands at once, with no task of its own.
     pub fn start(&mut self, flight: Flight, attempt: Attempt) -> Option<Landing> {
         let ticket = flight.ticket;
-        let span = tracing::info_span!("call", tool = &*flight.call.name, id = flight.id);
+        let tool = &*flight.call.name;
+        let span = tracing::info_span!("call", tool, id = flight.id, otel.name = tool, otel.status_code = Empty);
         let mut work = Box::pin(attempt.make().instrument(span));
         if let Poll::Ready(upshot) = work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
             self.vacate(flight.call.tool);

@@ -41,6 +41,11 @@ pub fn client(url: &Url) -> Result<Client, String> {
             next.stop()
         }
     });
+    client_with(url, redirects)
+}
+
+/// Like [`client`], with another rule for redirects.
+pub fn client_with(url: &Url, redirects: Policy) -> Result<Client, String> {
     let builder = Client::builder()
         .user_agent(concat!("planscript/", env!("CARGO_PKG_VERSION")))
         .redirect(redirects)

@@ -34,6 +34,9 @@ pub(crate) struct Start {
     /// A script.
     #[schemars(example = &"return 6 * 7")]
     pub code: Option<String>,
+    /// What a script does, for lists and for whoever must approve its calls.
+    #[serde(skip_serializing)]
+    pub description: Option<String>,
     /// The file or name of one of the served workflows.
     pub workflow: Option<String>,
     /// Each key becomes a top-level variable, or an input of the workflow.
@@ -116,8 +119,14 @@ pub(crate) async fn begin(app: &App, by: &str, key: Option<&str>, start: Start) 
     }
 }
 
+/// Whether this key has started a run.
+pub(crate) async fn is_used(app: &App, by: &str, key: Option<&str>) -> Result<bool> {
+    let Some(mark) = Mark::of(by, key, &())? else { return Ok(false) };
+    Ok(app.engine().show(&mark.key).await.is_ok())
+}
+
 async fn first_plan(app: &App, start: Start) -> Result<Agent> {
-    let Start { task, code, workflow, inputs, model, output_schema, .. } = start;
+    let Start { task, code, description, workflow, inputs, model, output_schema, .. } = start;
     let (runtime, inputs, schema) = (&app.runtime, extract::inputs(inputs.as_ref())?, schema(output_schema)?);
     let chat = || runtime.available_models().chat(model.as_deref()).map_err(|error| Refusal::from(error).at("model"));
     if model.is_some() {
@@ -125,7 +134,9 @@ async fn first_plan(app: &App, start: Start) -> Result<Agent> {
     }
     let agent = match (task, code, workflow) {
         (Some(task), None, None) => infer_agent(runtime, &chat()?, task_of(task, &schema).inputs(inputs)).await?,
-        (None, Some(code), None) => Agent::from_code(runtime, &code).with_inputs(inputs).with_title(title(&code)),
+        (None, Some(code), None) => {
+            Agent::from_code(runtime, &code).with_inputs(inputs).with_title(description.unwrap_or_else(|| title(&code)))
+        }
         (None, None, Some(file)) => {
             let launch = Launch { inputs, model: model.clone(), ..Launch::default() };
             let prepared = app.blocking(move |app| app.folder.prepare(&app.runtime, &file, launch)).await;

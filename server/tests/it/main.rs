@@ -4,6 +4,9 @@
 mod decisions;
 mod events;
 mod guards;
+mod mcp;
+mod metrics;
 mod runs;
 mod support;
+mod webhook;
 mod workflows;

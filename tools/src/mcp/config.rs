@@ -19,6 +19,9 @@ const INHERITED: &str = "HOME LANG LC_ALL LC_CTYPE LOGNAME PATH SHELL TERM TMPDI
     NODE_EXTRA_CA_CERTS APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT PROCESSOR_ARCHITECTURE PROGRAMFILES \
     SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE";
 
+/// Set for every child, so that a host that is itself listed as a server does not start copies of itself without end.
+pub const CHILD_MARK: &str = "PLANSCRIPT_TOOL_SERVER";
+
 /// Servers by name. It deserializes from the map under `mcpServers`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct McpConfig {
@@ -205,6 +208,7 @@ impl ServerConfig {
                 env: inherited.collect(),
                 cwd: self.cwd.as_ref().map(|cwd| expand("", cwd)).transpose()?,
             };
+            program.env.push((CHILD_MARK.into(), "1".into()));
             for (name, value) in &self.env {
                 program.env.push((name.clone(), expand(name, value)?));
             }

@@ -11,7 +11,7 @@ mod server;
 mod session;
 mod stdio;
 
-pub use config::{McpConfig, ServerConfig};
+pub use config::{CHILD_MARK, McpConfig, ServerConfig};
 use futures::future::{join_all, try_join_all};
 use planscript_models::Environment;
 pub use server::McpServer;
