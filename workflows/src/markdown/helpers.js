@@ -241,7 +241,8 @@ function $$GenObject(scope, marker, blocks, read) {
     const system = `${request.system}\n\nEnd by replying with JSON alone. It must fit this JSON Schema:\n${JSON.stringify(json)}`;
     const text = $unfenced($textOf(llm.generateText({ ...request, system, ...$offer(tools) })));
     if (output === "enum" && choices.includes(text)) return text;
-    const value = [text, $unfenced(text.match(/```[^]*```/)?.[0] ?? "")].map($parsed).find((json) => json !== undefined);
+    const fenced = $unfenced(text.match(/```[^]*```/)?.[0] ?? "");
+    const value = [text, fenced].map($parsed).find((json) => json !== undefined);
     if (value === undefined && output !== "enum") throw new Error("The model's reply is not JSON");
     return $fitted(schema, wrapper ? (value?.[wrapper] ?? value ?? text) : value);
   });

@@ -194,7 +194,11 @@ fn a_failure_shows_the_line_of_the_file_unless_it_has_changed() {
     let shown = sandbox.text("show r").stdout;
     assert!(shown.contains(" --> prompts/p.mdx:2:7\n    at"), "{shown}");
 
-    sandbox.write("w.oaf", "workflow \"W\" {\nstate { n: int @required }\nagent A { instructions: \"i\" inputs: [n] }\nflow { start -> A A -> end } }");
+    sandbox.write(
+        "w.oaf",
+        "workflow \"W\" {\nstate { n: int @required }\n\
+        agent A { instructions: \"i\" inputs: [n] }\nflow { start -> A A -> end } }",
+    );
     let shown = sandbox.text(&format!("run w.oaf {MODEL}")).stderr;
     assert!(shown.contains(" --> w.oaf:2:9\n2 | state { n: int @required }\n  |         ^\nRun "), "{shown}");
 }
