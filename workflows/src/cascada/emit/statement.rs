@@ -96,7 +96,7 @@ impl<'e> Emitter<'e, '_> {
 
     fn print(&mut self, expr: &Expr, may_hold_data: bool) {
         if self.is_script() {
-            let outputs = self.value_of(if may_hold_data { "$printed" } else { "$said" }, expr, "");
+            let outputs = self.value_of("$printed", expr, "");
             self.merge(expr.at, &outputs, may_hold_data);
         } else {
             let text = self.value_of("$text", expr, "");

@@ -26,13 +26,6 @@ function $printed(value) {
   return { data, text: [$text(isResult ? value.text : value)], value: [] };
 }
 
-// The same for `@text`, where any other object would be lost.
-function $said(value) {
-  const keys = $isPlain(value) && !(value instanceof $Report) ? Object.keys(value) : [];
-  const isLost = keys.length > 0 && !keys.includes("text") && !keys.includes("data");
-  return isLost ? $fail("`@text` cannot print this object: pick a field, or use the filter `dump`") : $printed(value);
-}
-
 // A `@data` command. `attempt` runs a function at the command's place, and gives an error value if it throws.
 function $command([name, path, ...values], attempt) {
   return { name, path, values: values.map($copy), attempt };

@@ -93,7 +93,6 @@ fn no_value_is_lost_in_silence() {
     for command in ["+= 'x'", "-= 'x'", "*= who", "/= 'x'", ".min(who.age)", ".max()"] {
         assert!(script(&format!("@data.a = 1¶@data.a{command}"), json!([])).error().0.contains("needs a number"));
     }
-    assert!(script("@text(who)", json!([])).error().0.contains("cannot print"));
     crate::support::refused("w.casc", "@data.a.push(1, 2)\n@data.a.pop(1)", &[(1, "only one"), (2, "no argument")]);
     gives(&[("@data.a = [who, who] | join(sep='-', attr='name')", json!({ "a": "Ada-Ada" }))]);
 }
