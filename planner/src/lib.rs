@@ -16,4 +16,5 @@ mod shape;
 pub use check::{Binding, Effect, Environment, Report, check};
 pub use history::{EFFECTS_VARIABLE, EffectOutcome, History, PastEffect, Step};
 pub use planner::{Event, Plan, PlanError, PlanFailure, Planner, Settings, Task};
-pub use search::{directory, search};
+pub use search::search;
+pub use selection::directory;

@@ -6,12 +6,7 @@ use planscript_tools::{Catalog, Declarations};
 
 use crate::history::clip;
 use crate::prompt::fenced;
-use crate::selection::{Index, visible};
-
-/// Each namespace with its number of tools, and as many of their names as fit in about `bytes`.
-pub fn directory(catalog: &Catalog, bytes: usize) -> String {
-    Index::new(catalog).directory(bytes)
-}
+use crate::selection::{Index, directory, visible};
 
 /// Markdown of about `bytes` at most that declares the best tools for each line of `query`. A blank query asks for all.
 pub fn search(catalog: &Catalog, query: &str, bytes: usize) -> String {

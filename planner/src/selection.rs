@@ -104,7 +104,7 @@ impl<'a> Index<'a> {
         directory_bytes: usize,
         fits: impl Fn(&Selection) -> bool,
     ) -> Option<Selection> {
-        let directories = [self.directory(directory_bytes), String::new()];
+        let directories = [directory(self.catalog, directory_bytes), String::new()];
         let directory = directories.iter().find(|directory| fits(&Selection::of(&[], directory)))?;
         let mut oversized = Vec::new();
         loop {
@@ -118,22 +118,22 @@ impl<'a> Index<'a> {
             }
         }
     }
+}
 
-    /// Each namespace with its number of tools, and as many of their names as there is room for.
-    pub(crate) fn directory(&self, bytes: usize) -> String {
-        let mut spaces: IndexMap<String, Vec<String>> = IndexMap::new();
-        for (name, space) in visible(self.catalog).filter_map(|(_, spec)| spec.path.split_last()) {
-            let space = space.iter().map(|part| alias(part)).collect::<Vec<_>>().join(".");
-            spaces.entry(space).or_default().push(alias(name));
-        }
-        let share = (bytes / spaces.len().max(1)).saturating_sub(32);
-        let mut text = String::new();
-        for (space, names) in &spaces {
-            let space = if space.is_empty() { "(no namespace)" } else { space };
-            _ = writeln!(text, "- {space} ({} tools): {}", names.len(), clip(&names.join(", "), share));
-        }
-        clip(&text, bytes)
+/// Each namespace with its number of tools, and as many of their names as fit in about `bytes`.
+pub fn directory(catalog: &Catalog, bytes: usize) -> String {
+    let mut spaces: IndexMap<String, Vec<String>> = IndexMap::new();
+    for (name, space) in visible(catalog).filter_map(|(_, spec)| spec.path.split_last()) {
+        let space = space.iter().map(|part| alias(part)).collect::<Vec<_>>().join(".");
+        spaces.entry(space).or_default().push(alias(name));
     }
+    let share = (bytes / spaces.len().max(1)).saturating_sub(32);
+    let mut text = String::new();
+    for (space, names) in &spaces {
+        let space = if space.is_empty() { "(no namespace)" } else { space };
+        _ = writeln!(text, "- {space} ({} tools): {}", names.len(), clip(&names.join(", "), share));
+    }
+    clip(&text, bytes)
 }
 
 pub(crate) fn visible(catalog: &Catalog) -> impl Iterator<Item = (usize, &ToolSpec)> {

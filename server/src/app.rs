@@ -24,7 +24,7 @@ use crate::turns::{Turn, Turns};
 /// How long another process is given to plan the step after a look.
 const PLANNING_TIME: Duration = Duration::from_secs(120);
 /// How often a request that waits looks at a run that another process may be advancing.
-const LOOK_INTERVAL: Duration = Duration::from_millis(500);
+pub(crate) const LOOK_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
 pub(crate) struct App(Arc<Shared>);

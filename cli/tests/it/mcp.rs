@@ -94,6 +94,7 @@ fn a_configuration_may_list_this_very_server() {
     sandbox.write("client.json", json!({ "mcpServers": { "planscript": this } }).to_string());
     let mut client = Client::of(&mut sandbox.command("mcp --mcp-config client.json"));
     let found = client.request("tools/call", json!({ "name": "search_tools" })).to_string();
+    assert!(!found.contains("namespace llm") && !found.contains("summarizeData"), "no model is chosen: {found}");
     assert!(found.contains("namespace bank") && !found.contains("namespace planscript"), "{found}");
     client.close();
 }

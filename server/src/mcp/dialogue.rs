@@ -18,10 +18,10 @@ use rmcp::{Peer, RoleServer};
 
 use super::report::cut;
 use super::{Mcp, form};
+use crate::app::LOOK_INTERVAL;
 
 /// How long a dialogue stays open. It outlasts the request that opened it, which must answer within a minute.
 const PATIENCE: Duration = Duration::from_secs(600);
-const LOOK_EVERY: Duration = Duration::from_millis(500);
 const MAX_AT_ONCE: usize = 20;
 
 /// The open dialogues of one connection, by run.
@@ -103,7 +103,7 @@ impl Mcp {
     async fn listen(&self, mut request: RequestHandle<RoleServer>, run: &str, call: &Waiting) -> Heard {
         let decided_elsewhere = async {
             while self.own_run(run).await.is_ok_and(|run| run.waiting.contains(call)) {
-                tokio::time::sleep(LOOK_EVERY).await;
+                tokio::time::sleep(LOOK_INTERVAL).await;
             }
         };
         let heard = tokio::select! {

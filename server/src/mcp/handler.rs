@@ -35,7 +35,7 @@ impl ServerHandler for Mcp {
     }
 
     async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Request) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(offer::tools(&self.app.engine().tools().catalog())))
+        Ok(ListToolsResult::with_all_items(offer::tools(&offer::catalog(&self.app.runtime))))
     }
 
     async fn call_tool(&self, call: CallToolRequestParams, request: Request) -> Result<CallToolResponse, ErrorData> {
@@ -62,7 +62,7 @@ impl ServerHandler for Mcp {
 impl Mcp {
     async fn search(&self, arguments: Option<JsonObject>) -> Result<CallToolResponse> {
         let Search { query } = read(arguments)?;
-        let search = move |app: &App| Ok(planner::search(&app.engine().tools().catalog(), &query, DECLARATION_BYTES));
+        let search = move |app: &App| Ok(planner::search(&offer::catalog(&app.runtime), &query, DECLARATION_BYTES));
         let text = self.app.blocking(search).await?;
         Ok(CallToolResult::success(vec![ContentBlock::text(text)]).into())
     }
@@ -70,6 +70,7 @@ impl Mcp {
     async fn run(&self, arguments: Option<JsonObject>, request: &Request) -> Result<CallToolResponse> {
         let Script { code, description, inputs, idempotency_key, wait_seconds } = read(arguments)?;
         let (inputs, key) = (Value::Object(inputs).to_string(), Some(&*idempotency_key).filter(|key| !key.is_empty()));
+        let code = offer::unfenced(code);
         let (source, variables) = (code.clone(), Inputs::from_json(&inputs)?);
         let checked = self.app.blocking(move |app| Ok(app.runtime.check("plan", &source, &variables)?)).await?;
         // A repeat must find its run even if the tools have changed since.

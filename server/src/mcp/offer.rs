@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use planscript::planner;
-use planscript::tools::Catalog;
+use planscript::tools::{Catalog, ToolSpec};
+use planscript::{Runtime, ToolSet, planner};
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use schemars::transform::{RecursiveTransform, Transform};
 use schemars::{JsonSchema, Schema};
@@ -37,7 +37,7 @@ pub struct Search {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Script {
-    /// The script, with no Markdown fence. End it with `return` and the answer.
+    /// The script. End it with `return` and the answer.
     pub code: String,
     /// One sentence on what the script does, for the person who is asked to approve its calls.
     #[serde(default)]
@@ -104,6 +104,25 @@ pub fn tools(catalog: &Catalog) -> Vec<Tool> {
     .into_iter()
     .map(without_formats)
     .collect()
+}
+
+/// The tools that are worth declaring. A client brings its own model, so often ours would only fail for want of one.
+pub fn catalog(runtime: &Runtime) -> Catalog {
+    let models = runtime.available_models();
+    let (has_chat, has_embedding) = (models.chat(None).is_ok(), models.embedding(None).is_ok());
+    let works = |spec: &ToolSpec| match &*spec.name() {
+        _ if !spec.marks.costly => true,
+        "llm.embed" => has_embedding,
+        name => has_chat || !(name.starts_with("llm.") || name == "summarizeData"),
+    };
+    runtime.engine().tools().iter().filter(|tool| works(tool.spec())).cloned().collect::<ToolSet>().catalog()
+}
+
+/// The script in a Markdown fence, on the same lines. The fence would run as a call of a template literal.
+pub fn unfenced(code: String) -> String {
+    let fenced = code.trim_start().starts_with("```").then(|| code.trim_end().strip_suffix("```")).flatten();
+    let parts = fenced.and_then(|rest| rest.split_once("```"));
+    parts.and_then(|(before, rest)| Some(format!("{before}{}", &rest[rest.find('\n')?..]))).unwrap_or(code)
 }
 
 pub fn wait(seconds: f64) -> Duration {

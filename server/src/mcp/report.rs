@@ -203,6 +203,11 @@ fn advice(run: &Run) -> Option<&'static str> {
         Status::Failed if run.calls > 0 => {
             "The calls made before the failure are not undone. A corrected script must not repeat their effects."
         }
+        Status::Completed
+            if run.output.as_str() == "null" && run.plan().is_some_and(|it| !it.code.contains("return")) =>
+        {
+            "The script has run to its end. It has no output, as that takes a `return`."
+        }
         _ => return None,
     })
 }

@@ -6,16 +6,15 @@ use planscript::{Run, Status, Waiting};
 use rmcp::RoleServer;
 use rmcp::model::{InputRequiredResult, ProtocolVersion};
 use rmcp::service::RequestContext;
-use tokio::time::Instant;
+use tokio::time::timeout;
 
 use super::Mcp;
 use super::dialogue::{self, Heard};
 use super::report::needs_person;
+use crate::app::LOOK_INTERVAL;
 
 /// Clients give up on a request that they have had to repeat ten times.
 const MAX_ROUNDS: u32 = 8;
-const SHORTEST_NAP: Duration = Duration::from_millis(2);
-const LONGEST_NAP: Duration = Duration::from_millis(500);
 
 /// One request's stay with a run.
 pub struct Watch {
@@ -49,7 +48,7 @@ pub fn read_state(state: &str) -> Option<(u32, f64, &str)> {
 impl Mcp {
     pub(super) async fn watch(&self, watch: Watch, request: &RequestContext<RoleServer>) -> Seen {
         let Watch { mut run, wait, known, mut heard, mut round } = watch;
-        let start = Instant::now();
+        let mut board = self.app.board.watch(&run.id);
         let is_in_rounds = request.protocol_version().is_some_and(|version| !ProtocolVersion::has_initialize(&version));
         let has_forms =
             request.client_capabilities().and_then(|has| has.elicitation).is_some_and(|it| it.supports_form());
@@ -61,7 +60,14 @@ impl Mcp {
             }
         };
         let (mut time_is_up, mut is_last_look) = (std::pin::pin!(time_is_up), wait.is_zero());
-        while !is_last_look && !run.status.is_finished() {
+        while !run.status.is_finished() {
+            let rests = board.live.borrow().rests;
+            // An error in place of the run's id would have the model send its script again.
+            let Ok(now) = self.app.engine().show(&run.id).await else { break };
+            run = now;
+            if is_last_look || run.status.is_finished() {
+                break;
+            }
             let form = (self.may_decide && has_forms).then(|| dialogue::forms(&run, &heard).next()).flatten();
             match form.map(|(call, form)| (call.clone(), form)) {
                 Some(_) if matches!(heard, Heard::Nothing) || round >= MAX_ROUNDS => break,
@@ -79,13 +85,10 @@ impl Mcp {
                 },
                 None if has_news(&run, known.as_deref(), wait) => break,
                 None => tokio::select! {
-                    () = tokio::time::sleep((start.elapsed() / 8).clamp(SHORTEST_NAP, LONGEST_NAP)) => {}
+                    _ = timeout(LOOK_INTERVAL, async { drop(board.live.wait_for(|live| live.rests != rests).await) }) => {}
                     () = &mut time_is_up => is_last_look = true,
                 },
             }
-            // An error in place of the run's id would have the model send its script again.
-            let Ok(now) = self.app.engine().show(&run.id).await else { break };
-            run = now;
         }
         Seen::Run(Box::new(run))
     }

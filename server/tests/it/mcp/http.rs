@@ -71,6 +71,12 @@ async fn it_needs_a_token_that_may_run() {
 }
 
 #[tokio::test]
+async fn with_a_model_its_tools_are_declared() {
+    let found = call(&Site::start().await, AGENT, json!({ "name": "search_tools" })).await;
+    assert!(text(&found).contains("function generateText("));
+}
+
+#[tokio::test]
 async fn a_token_that_may_only_run_is_never_asked_and_its_yes_is_ignored() {
     let site = Site::start().await;
     let (mut answer, _) = call_in_session(&site, AGENT, script(PAY)).await;

@@ -71,6 +71,14 @@ async fn a_script_with_errors_gives_them_all_and_does_not_run() {
 }
 
 #[tokio::test]
+async fn a_models_usual_slips_are_forgiven_or_pointed_out() {
+    let mut client = Client::plain().await;
+    assert_eq!(client.run("```js\nreturn `a` + '```'\n```\n").await["output"], "a```");
+    assert_eq!(client.run("\n```ts\nmissing\n```").await["problems"][0]["line"], 3);
+    assert!(client.run("1 + 1").await["notes"][0].as_str().unwrap().contains("`return`"));
+}
+
+#[tokio::test]
 async fn wrong_arguments_are_named() {
     let mut client = Client::plain().await;
     for (tool, arguments, expected) in [
