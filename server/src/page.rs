@@ -7,11 +7,15 @@ use axum::routing::get;
 
 /// Only the page's own files may be loaded or run, no string can become markup, and no other site may frame it.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
-    base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
+    base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+    require-trusted-types-for 'script'; trusted-types 'none'";
 
 macro_rules! files {
     ($($name:literal,)*) => {
-        [("/", include_str!("../page/index.html")), $((concat!("/page/", $name), include_str!(concat!("../page/", $name)))),*]
+        [
+            ("/", include_str!("../page/index.html")),
+            $((concat!("/page/", $name), include_str!(concat!("../page/", $name))),)*
+        ]
     };
 }
 

@@ -33,7 +33,7 @@ function build(element, attributes, children) {
   for (const [name, value] of Object.entries(typeof attributes === "string" ? { class: attributes } : attributes)) {
     if (typeof value === "function") element.addEventListener(name.slice(2), value);
     else if (value === true) element.setAttribute(name, "");
-    else if (value || value === 0) element.setAttribute(name, String(value));
+    else if (typeof value === "string" || typeof value === "number") element.setAttribute(name, String(value));
   }
   return fill(element, ...children);
 }

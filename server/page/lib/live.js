@@ -40,11 +40,10 @@ claim();
  * @param {object} listener
  * @param {AbortSignal} listener.signal
  * @param {(event: any) => void} listener.onEvent
- * @param {boolean} [listener.hasPast] The stream can send what was missed.
  * @param {() => void} [listener.onOpen]
  * @param {(refusal: Refusal) => void} [listener.onRefusal] Unless it is passing, the stream ends.
  */
-export async function follow(path, { signal, onEvent, hasPast, onOpen, onRefusal }) {
+export async function follow(path, { signal, onEvent, onOpen, onRefusal }) {
   /** @type {Record<string, string>} */
   const headers = {};
   while (!signal.aborted) {
@@ -54,12 +53,11 @@ export async function follow(path, { signal, onEvent, hasPast, onOpen, onRefusal
     turns.addEventListener("change", hangUp, { signal: connection.signal });
     let timer = setTimeout(hangUp, SILENCE);
     try {
-      const response = await send(hasPast && !hadTurn ? `${path}?until=now` : path, {
+      const response = await send(hadTurn ? path : `${path}?until=now`, {
         headers,
         signal: connection.signal,
       });
       onOpen?.();
-      if (!hasPast && !hadTurn) hangUp();
       const onData = () => {
         clearTimeout(timer);
         timer = setTimeout(hangUp, SILENCE);

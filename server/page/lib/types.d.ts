@@ -10,7 +10,7 @@ export type Me = { name: string; scopes: Scope[]; model: string | null; folder: 
 export type Place = { line?: number | null; file?: string | null };
 export type Problem = Place & { message: string };
 export type Usage = { inputTokens: number; outputTokens: number };
-export type Plan = { name: string; task?: string; explanation?: string; usage?: Usage };
+export type Plan = { name: string; title?: string; task?: string; explanation?: string; usage?: Usage };
 
 export type Waiting = Place & {
   id: string;
@@ -65,7 +65,8 @@ export type RunEvent =
 export type Summary = { id: string; status: Status; title: string; createdAt: string };
 export type Runs = { runs: Summary[]; next: number | null };
 export type Source = { plan: number; file: string | null; name: string; text: string | null; changed: boolean };
-export type Variable = { name: string; value: Json; preview: string };
+export type Tool = { path: string[]; description?: string; output?: Json };
+export type Variable = { name: string; value: Json; preview: string; shape: string };
 
 export type InboxItem = {
   run: string;

@@ -33,8 +33,11 @@ const YAML = grammar({
 });
 const TEMPLATE = grammar({ keyword: /^#{1,6} .*|\{%[^%\n]*%\}/, name: /\{\{?[^{}\n]*\}\}?/, comment: /^---$/ });
 
-/** Longer texts are not coloured, and a longer file is drawn around its marked line. */
-const [COLOURED_CHARACTERS, LINES_AT_ONCE] = [100_000, 600];
+/** A file or a line that has more is not coloured. */
+const [COLOURED_CHARACTERS, COLOURED_TOKENS] = [100_000, 200];
+
+/** A longer file is drawn around its marked line. */
+const LINES_AT_ONCE = 600;
 
 /** @typedef {{ text: string, kind?: string }} Token */
 /** @typedef {"active" | "waiting" | "failed"} Mark */
@@ -59,7 +62,9 @@ export function codeView(name, source) {
     const to = Math.min(lines.length, from + LINES_AT_ONCE);
     rows.clear();
     lines.slice(from, to).forEach((tokens, index) => {
-      const words = tokens.map(({ text, kind }) => (kind ? h("span", kind, exact(text)) : exact(text)));
+      const parts =
+        tokens.length > COLOURED_TOKENS ? [{ text: tokens.map(({ text }) => text).join(""), kind: "" }] : tokens;
+      const words = parts.map(({ text, kind }) => (kind ? h("span", kind, exact(text)) : exact(text)));
       const number = h("span", { class: "line-number", "aria-hidden": "true" }, String(from + index + 1));
       rows.set(from + index + 1, h("div", "line", number, h("code", {}, words), h("span", "line-mark")));
     });

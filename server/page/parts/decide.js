@@ -69,7 +69,7 @@ function approval({ waiting: { args } }, decide, open) {
       open(() => denying("Deny", "Denied.", decide)),
     ),
   ];
-  return form({ action: "Approve", others, submit: () => decide("approve", {}, "Approved.") });
+  return form({ action: "Approve", others, isGuarded: true, submit: () => decide("approve", {}, "Approved.") });
 }
 
 /** @type {(item: InboxItem, decide: Decide, open: Open) => HTMLElement} */
@@ -82,6 +82,7 @@ function question({ waiting: { question } }, decide, open) {
   return form({
     fields: field.element,
     action: "Send answer",
+    isGuarded: true,
     others: button(
       "Decline",
       open(() => denying("Decline to answer", "Declined.", decide)),
@@ -101,12 +102,14 @@ function doubt({ outputSchema = "null" }, decide, open) {
     return {
       fields: field.element,
       action: "Record as done",
+      isGuarded: true,
       submit: () => decide("answer", { value: field.read() }, "Recorded as done."),
     };
   }
   const again = () => ({
     fields: h("p", {}, "If the first call did go through, this makes it happen twice."),
     action: "Send it again",
+    isGuarded: true,
     submit: () => decide("approve", {}, "Sent again."),
   });
   /** @type {(title: string, meaning: string, way: () => Way) => HTMLElement} */

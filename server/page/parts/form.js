@@ -5,6 +5,9 @@ import { failure } from "./basics.js";
 
 /** @import { Child } from "../lib/dom.js" */
 
+/** How long a guarded form ignores presses: one that comes so soon was meant for what stood there before. */
+const GUARD = 500;
+
 /** Something that was typed cannot be used. */
 export class Mistake extends Error {
   /**
@@ -39,10 +42,12 @@ export class Mistake extends Error {
  * @param {string} [parts.kind] Its look.
  * @param {Child | Child[]} [parts.others] The buttons beside it.
  * @param {string} [parts.progress] What is said while it is being sent.
+ * @param {boolean} [parts.isGuarded] It can be sent with one press, and that cannot be taken back.
  * @param {() => Promise<unknown>} parts.submit
  */
-export function form({ fields, action, kind = "primary", others, progress, submit }) {
-  const main = h("button", `button ${kind}`, action);
+export function form({ fields, action, kind = "primary", others, progress, isGuarded, submit }) {
+  const main = h("button", { class: `button ${kind}`, "aria-disabled": isGuarded && "true" }, action);
+  if (isGuarded) setTimeout(() => (main.ariaDisabled = null), GUARD);
   const status = h("span", { class: "muted", role: "status" });
   const problem = h("div", { role: "alert" });
   const element = h(
@@ -74,6 +79,8 @@ export function form({ fields, action, kind = "primary", others, progress, submi
 
   /** @param {KeyboardEvent} event */
   function onkeydown(event) {
+    // A key that is held down is no decision.
+    if (event.key === "Enter" && event.repeat && !(event.target instanceof HTMLTextAreaElement)) event.preventDefault();
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target instanceof HTMLTextAreaElement)
       element.requestSubmit();
   }

@@ -12,6 +12,9 @@ const HIDDEN = /(?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\uff
 /** Characters that are drawn at first, and the most that one press of "Show more" adds. */
 const [FIRST_PIECE, LARGEST_PIECE] = [3000, 48_000];
 
+/** A mark costs as much to draw as this many characters, so a piece with many marks ends early. */
+const CHARACTERS_PER_MARK = 150;
+
 /** @param {string} text */
 export const hasHidden = (text) => text.search(HIDDEN) >= 0;
 
@@ -56,12 +59,15 @@ function inPieces(text, marked) {
     let end = Math.min(text.length, shown + size);
     if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++;
     const piece = text.slice(shown, end);
+    const marks = [...piece.matchAll(marked)];
+    const [firstLeftOut] = marks.splice(size / CHARACTERS_PER_MARK);
+    if (firstLeftOut) end = shown + firstLeftOut.index;
     let copied = 0;
-    for (const { 0: character, index } of piece.matchAll(marked)) {
+    for (const { 0: character, index } of marks) {
       element.append(piece.slice(copied, index), h("mark", { title: "A hidden character" }, codePoint(character)));
       copied = index + character.length;
     }
-    element.append(piece.slice(copied));
+    element.append(piece.slice(copied, end - shown));
     [shown, size] = [end, Math.min(size * 2, LARGEST_PIECE)];
     if (shown < text.length) element.append(more(`${count(text.length - shown, "more character")}`, showMore));
   };

@@ -7,7 +7,7 @@ import { notice } from "./basics.js";
 import { exact, hasHidden, more, prose } from "./text.js";
 
 /** @import { Json } from "../lib/json.js" */
-/** @typedef {{ rows: number, text: (text: string) => HTMLElement }} Pen What may still be drawn, and how. */
+/** @typedef {{ rows: number, text: (text: string) => HTMLElement }} Pen How many inner rows are left, and how text is drawn. */
 
 const ROWS_AT_ONCE = 100;
 const LEVELS_AT_ONCE = 6;
@@ -79,14 +79,16 @@ function draw(json, pen, level) {
   const rest = members(json);
   /** @type {(pen: Pen, level: number) => void} */
   const addRows = (pen, level) => {
-    for (; left > 0 && pen.rows > 0 && level < LEVELS_AT_ONCE; left--) {
-      pen.rows--;
+    // The outermost rows have room of their own, so that a long list in one does not fold its neighbours away.
+    const room = level === 0 ? { rows: ROWS_AT_ONCE } : pen;
+    for (; left > 0 && room.rows > 0 && level < LEVELS_AT_ONCE; left--) {
+      room.rows--;
       const [key, member] = rest.next().value;
       const shown = draw(member, pen, level + 1);
       list.append(key === null ? h("li", {}, shown) : h("div", {}, h("dt", {}, pen.text(key)), h("dd", {}, shown)));
     }
     const what = count(left, kind === "array" ? "more item" : "more field");
-    if (left > 0) element.append(more(what, () => addRows({ ...pen, rows: ROWS_AT_ONCE }, 0)));
+    if (left > 0) element.append(more(what, () => addRows({ ...pen, rows: 5 * ROWS_AT_ONCE }, 0)));
   };
   addRows(pen, level);
   return element;

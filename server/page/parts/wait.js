@@ -11,7 +11,7 @@ import { exact, prose } from "./text.js";
 import { exactValue } from "./value.js";
 
 /** @import { Child } from "../lib/dom.js" */
-/** @import { InboxItem, Me } from "../lib/types.js" */
+/** @import { InboxItem, Me, Waiting } from "../lib/types.js" */
 /** @typedef {ReturnType<typeof waitCard>} Card */
 
 const KINDS = /** @type {const} */ ({
@@ -22,8 +22,10 @@ const KINDS = /** @type {const} */ ({
   event: ["signal", "Waiting for an event"],
 });
 
-/** A new card takes no decision for this long: a click so soon was aimed at what stood there before. */
-const ARMING = 500;
+const PERHAPS_APPLIED = "This has been settled, perhaps by your earlier try. The run's timeline says how.";
+
+/** @param {Waiting} waiting */
+export const isForPerson = ({ kind }) => kind !== "timer" && kind !== "event";
 
 /**
  * What tells one wait from another, also of the same call.
@@ -63,7 +65,7 @@ export function waitCard(item, me) {
     h("div", "stack tight", subject(item), details),
     controls,
   );
-  let isSending = false;
+  let [isSending, wentUnanswered] = [false, false];
 
   /**
    * Ends the card's life. It keeps its height, so that the cards below stay where they are.
@@ -73,7 +75,7 @@ export function waitCard(item, me) {
    */
   function settle(tone, message, takesFocus) {
     const outcome = notice(tone, message, " ", title && h("a", { href }, "See the run"));
-    element.style.minHeight = `${element.offsetHeight}px`;
+    element.style.minHeight = `${element.getBoundingClientRect().height}px`;
     element.classList.add("settled");
     card.isOpen = false;
     const typed = tone === "success" || !card.isWorthKeeping ? null : controls.querySelector("form");
@@ -99,10 +101,13 @@ export function waitCard(item, me) {
       announceChange(run);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      if (error.status === 0)
-        throw new Error("The server did not answer. Your decision counts only once, so it is safe to try again.");
+      if (error.isPassing && error.status !== 429 && verb !== "events") {
+        wentUnanswered = true;
+        throw new Error("The server did not confirm it. A decision counts only once, so it is safe to try again.");
+      }
       if (error.name !== "NotWaiting" && error.name !== "UnknownRun" && !card.isGone) throw error;
-      settle("warning", "Your decision was not applied: this had already been settled, or had expired.", true);
+      const lost = "Your decision was not applied: this had already been settled, or had expired.";
+      settle("warning", wentUnanswered ? PERHAPS_APPLIED : lost, true);
     } finally {
       isSending = false;
     }
@@ -118,20 +123,14 @@ export function waitCard(item, me) {
     isGone: false,
     close() {
       card.isGone = true;
-      if (card.isOpen && !isSending)
-        settle(
-          "info",
-          "This was settled elsewhere, or it has expired, or its run was stopped.",
-          controls.contains(document.activeElement),
-        );
+      if (!card.isOpen || isSending) return;
+      const why = isForPerson(waiting) ? "This was settled elsewhere, expired or stopped." : "The wait is over.";
+      settle("info", wentUnanswered ? PERHAPS_APPLIED : why, controls.contains(document.activeElement));
     },
   };
 
   element.oninput = () => void (card.isWorthKeeping = true);
   fill(controls, decisions(item, me, decide));
-  const buttons = controls.querySelectorAll("form > .actions > button:not([type])");
-  buttons.forEach((button) => (button.ariaDisabled = "true"));
-  setTimeout(() => buttons.forEach((button) => (button.ariaDisabled = null)), ARMING);
   return card;
 }
 

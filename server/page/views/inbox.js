@@ -42,8 +42,7 @@ export async function inboxView({ query, me, signal }) {
     unseen().slice(0, AT_ONCE).forEach(add);
     known = new Set(inbox.items.map(keyOf));
     const left = unseen().length;
-    fill(
-      rest,
+    redraw(rest, [cards.size === 0, left], () =>
       cards.size === 0
         ? nothingWaits(Boolean(before), me.scopes.includes("run"))
         : left > 0 && more(count(left, "more call"), showMore),

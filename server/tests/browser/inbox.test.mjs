@@ -71,7 +71,8 @@ check("hostile text stays text", async (site) => {
   await page.getByRole("heading", { name: "Result" }).waitFor();
   for (const tab of ["Variables", "Log"]) {
     await page.getByRole("tab", { name: tab }).click();
-    await isText(5);
+    await see(page.getByRole("tabpanel"), markup);
+    await isText(4);
   }
   await page.goto(`${site.origin}/#/runs`);
   await page.getByRole("search").waitFor();
@@ -116,7 +117,7 @@ check("a large integer is shown and sent with every digit", async (site) => {
   const page = await site.open("/inbox");
   assert.equal(await page.locator(".literal").textContent(), "9007199254740993");
   await button(page, "Edit").click();
-  await page.getByLabel("order").fill("8");
+  await page.getByLabel("order", { exact: true }).fill("8");
   await button(page, "Approve with changes").click();
   await page.getByRole("link", { name: "See the run" }).click();
   await page.getByRole("heading", { name: "Result" }).waitFor();
@@ -125,15 +126,14 @@ check("a large integer is shown and sent with every digit", async (site) => {
 
 check("a huge value is drawn in parts, and says what is left", async (site) => {
   const run = await site.run(
-    `shop.note({ text: "x".repeat(3e6) + "\\u202e", rows: Array.from({ length: 1e5 }, (_, n) => ({ n })), last: 1 });`,
+    `shop.note({ text: "x".repeat(3e6) + "\\u202e", rows: Array.from({ length: 1e5 }, (_, n) => ({ n })), last: "\\u200b".repeat(1e5) });`,
   );
   const page = await site.open(`/runs/${run.id}`);
   await see(page, "contain hidden characters");
   await button(page, "Show 2,997,001 more characters").click();
   assert.ok(await hasFocus(button(page, "Show 2,991,001 more characters")));
-  await button(page, "Show 99,951 more items").waitFor();
-  await button(page, "Show 1 more field").click();
-  await see(page.getByRole("article"), "last");
+  await button(page, "Show 99,950 more items").waitFor();
+  await button(page, "Show 99,980 more characters").waitFor();
   assert.ok((await page.locator("*").count()) < 2000);
   await button(page, "Download").waitFor();
 });

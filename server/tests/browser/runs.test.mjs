@@ -34,6 +34,15 @@ check("a model's text shows as it arrives, and the log goes on after a restart w
   assert.deepEqual(await page.locator(".log li").allTextContents(), ["first", "second"]);
 });
 
+check("a reply that the script reads piece by piece is shown whole", async (site) => {
+  site.model.replies.push(["One, ", "two."]);
+  const run = await site.run(`const seen = new Set();
+    for await (const piece of llm.streamText({ prompt: "Count" }).textStream) seen.add(piece);`);
+  const page = await site.open(`/runs/${run.id}?tab=variables`);
+  await see(page.locator(".reply"), /^One, two\.$/);
+  await see(page.getByRole("tabpanel"), /Set\(\d\)/);
+});
+
 check("the timeline shows overlap, and a step can be forked and the fork cancelled", async (site) => {
   site.model.replies.push([REFUND.plan]);
   const run = await site.api("runs?wait=60", { task: REFUND.task });
@@ -116,7 +125,7 @@ check("a workflow is drawn with nothing overlapping, and runs with its inputs", 
   );
 
   const greeting =
-    '---\ninput:\n  name:\n    type: text\n    message: Whom to greet\n---\n\nGreet {name}.\n\n<GenText as="greeting" />\n';
+    '---\ninput:\n  name:\n    type: text\n    message: Whom to greet\n---\n\nGreet {name}.\n\n<GenText as="greeting" model="scripted:planner" />\n';
   writeFileSync(join(site.folder, "workflows/greet.mdx"), greeting);
   site.model.replies.push(["Hello, Ana."]);
   await page.goto(`${site.origin}/#/workflows/greet`);

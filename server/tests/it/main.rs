@@ -6,6 +6,7 @@ mod events;
 mod guards;
 mod mcp;
 mod metrics;
+mod page;
 mod runs;
 mod support;
 mod webhook;

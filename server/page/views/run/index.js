@@ -28,7 +28,7 @@ import { logPanel, variablesPanel } from "./state.js";
 import { openStep } from "./step.js";
 import { isOpen, timeline } from "./timeline.js";
 
-/** @import { Run, RunEvent, Step, Usage, Visit } from "../../lib/types.js" */
+/** @import { Run, RunEvent, Source, Step, Tool, Usage, Visit } from "../../lib/types.js" */
 
 /** A longer task is cut in the heading, and given in full beside the plan. */
 const TITLE = 140;
@@ -36,8 +36,9 @@ const TITLE = 140;
 /** @param {Visit} visit */
 export async function runView({ id, query, me, signal }) {
   const path = route`runs/${id}`;
-  /** @type {[Run, { sources: import("../../lib/types.js").Source[] }]} */
-  let [run, { sources }] = await Promise.all([get(path, signal), get(`${path}/sources`, signal)]);
+  /** @type {[Run, { sources: Source[] }, { tools: Tool[] }]} */
+  const loaded = await Promise.all([get(path, signal), get(`${path}/sources`, signal), get("tools", signal)]);
+  let [run, { sources }] = loaded;
   /** @type {Map<string, Step>} */
   const steps = new Map();
 
@@ -48,7 +49,7 @@ export async function runView({ id, query, me, signal }) {
     h("div", { role: "alert" }),
     h("div"),
   ];
-  const [now, replies, source] = [nowPanel(me), repliesPanel(), sourcePanel()];
+  const [now, replies, source] = [nowPanel(me, loaded[2].tools), repliesPanel(), sourcePanel()];
   const [calls, variables, log] = [timeline((step) => openStep(id, step, me)), variablesPanel(id, signal), logPanel()];
   const logCount = h("span", "count");
   const choices = [
@@ -121,7 +122,7 @@ export async function runView({ id, query, me, signal }) {
   source.setSources(sources);
   drawRun();
   drawSteps();
-  follow(`${path}/events`, { signal, onEvent, hasPast: true });
+  follow(`${path}/events`, { signal, onEvent });
   onChange(signal, (changed) => changed === id && refresh());
   const ticker = setInterval(() => isLive() && [...steps.values()].some(isOpen) && drawSteps(), 1000);
   signal.addEventListener("abort", () => clearInterval(ticker));
@@ -149,7 +150,7 @@ export async function runView({ id, query, me, signal }) {
 
 /** @param {Run} run */
 function titleOf({ id, plans: [first] }) {
-  const characters = [...(first?.task ?? first?.name ?? id).slice(0, 2 * TITLE + 2)];
+  const characters = [...(first?.title ?? first?.task ?? first?.name ?? id).slice(0, 2 * TITLE + 2)];
   return characters.slice(0, TITLE).join("") + (characters.length > TITLE ? "…" : "");
 }
 

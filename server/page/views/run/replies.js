@@ -36,7 +36,7 @@ export function repliesPanel() {
     /** @param {Step} step */
     const isReply = (step) =>
       step.state === "done"
-        ? /^(llm\.generate|summarizeData$)/.test(step.tool ?? "")
+        ? /^(llm\.(generate|stream)|summarizeData$)/.test(step.tool ?? "")
         : isLive && Boolean(streams.get(step.id)?.text || streams.get(step.id)?.partial);
     const shown = [...steps].filter(isReply).slice(-LATEST);
     element.hidden = shown.length === 0;

@@ -29,10 +29,10 @@ export function variablesPanel(run, signal) {
       const cell = cells.get(variable.name) ?? h("dd");
       if (!cells.has(variable.name)) list.append(h("div", {}, h("dt", {}, h("code", {}, prose(variable.name))), cell));
       cells.set(variable.name, cell);
-      // JSON has no Map, Set or function, which only the preview shows.
-      const isPlain = !["null", "{}"].includes(variable.value);
       if (cell.contains(document.activeElement)) continue;
-      redraw(cell, variable, () => (isPlain ? value(variable.value) : h("pre", {}, prose(variable.preview))));
+      redraw(cell, variable, () =>
+        fitsJson(variable) ? value(variable.value) : h("pre", {}, prose(variable.preview)),
+      );
     }
   }
 
@@ -48,6 +48,15 @@ export function variablesPanel(run, signal) {
   });
   return { element, refresh };
 }
+
+/**
+ * JSON would show a `Map` as empty, and `NaN` as `null`.
+ * @param {Variable} variable
+ */
+const fitsJson = ({ value, shape, preview }) =>
+  value !== "null" &&
+  !/\b(Map|Set|Function|RegExp|Promise|Error|undefined)\b/.test(shape) &&
+  !/\b(NaN|Infinity)\b/.test(preview);
 
 export function logPanel() {
   /** @type {string[]} */
