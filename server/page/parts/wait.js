@@ -103,6 +103,7 @@ export function waitCard(item, me) {
       if (!(error instanceof Refusal)) throw error;
       if (error.isPassing && error.status !== 429 && verb !== "events") {
         wentUnanswered = true;
+        if (card.isGone) return settle("warning", PERHAPS_APPLIED, true);
         throw new Error("The server did not confirm it. A decision counts only once, so it is safe to try again.");
       }
       if (error.name !== "NotWaiting" && error.name !== "UnknownRun" && !card.isGone) throw error;

@@ -240,6 +240,16 @@ check("a late approval loses, says so, and does not send a doubted call again", 
   assert.deepEqual([(await ended(site, run)).waiting[0].kind, site.shop.effects.length], ["in_doubt", 1]);
 });
 
+check("an approval whose answer is lost is not reported as lost itself", async (site) => {
+  const run = await site.run(SCRIPTS.refund);
+  const page = await site.open("/inbox");
+  await page.route("**/approve", (route) => route.fetch().then(() => route.abort()));
+  site.expected = /net::ERR_/;
+  await button(page, "Approve").click();
+  await see(page, "perhaps by your earlier try");
+  assert.deepEqual([(await ended(site, run)).status, site.shop.effects.length], ["completed", 1]);
+});
+
 check("live updates move nothing, and keep the focus and what was typed", async (site) => {
   await site.run(`return user.ask({ prompt: "Which colour?" });`);
   const other = await site.run(SCRIPTS.refund);

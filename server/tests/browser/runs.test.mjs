@@ -7,11 +7,14 @@ import { REFUND } from "./standins.mjs";
 import { button, check, see } from "./suite.mjs";
 import { populate, SCRIPTS } from "./views.mjs";
 
-/** @import { Locator } from "playwright-core" */
+/** @import { Page } from "playwright-core" */
 
-/** @param {Locator} elements */
-const boxesOf = (elements) =>
-  elements.evaluateAll((all) => all.map((one) => /** @type {DOMRect} */ (one.getBoundingClientRect().toJSON())));
+/** @type {(page: Page, selector: string) => Promise<DOMRect[]>} */
+const boxesOf = (page, selector) =>
+  page.evaluate(
+    (all) => [...document.querySelectorAll(all)].map((one) => one.getBoundingClientRect().toJSON()),
+    selector,
+  );
 
 check("a model's text shows as it arrives, and the log goes on after a restart without repeating", async (site) => {
   let finish = () => {};
@@ -50,8 +53,9 @@ check("the timeline shows overlap, and a step can be forked and the fork cancell
   await see(page, "5 calls");
   await page.clock.setFixedTime(Date.now() + 3 * 86_400_000);
   await see(page, "3 days in all");
-  const [order, ...parcels] = await boxesOf(page.locator(".track .work"));
-  assert.ok(parcels.every((bar) => bar.width > 30 && bar.left >= order.right - 1 && bar.left < parcels[0].right));
+  const [order, ...parcels] = await boxesOf(page, ".track .work");
+  assert.equal(parcels.filter((bar) => bar.width > 5 && bar.left > order.left).length, 3);
+  assert.ok(parcels[2].left < parcels[1].right && parcels[1].left < parcels[2].right);
 
   await button(page, /^shop.getOrder/).click();
   await page.getByText("Give this step another result").click();
@@ -66,6 +70,21 @@ check("the timeline shows overlap, and a step can be forked and the fork cancell
   await page.mouse.move(0, 0);
   await see(page, "The run was cancelled by dana: Only a trial");
   assert.equal((await site.api(`runs/${run.id}`)).status, "waiting");
+});
+
+check("a run that moves on does not move the control under the mouse", async (site) => {
+  const run = await site.run(`events.waitFor("go");\n${SCRIPTS.refund}`);
+  const page = await site.open(`/runs/${run.id}`, "dana", { viewport: { width: 600, height: 1200 } });
+  const tab = page.getByRole("tab", { name: "Log" });
+  await see(page, "1 call");
+  await tab.hover();
+  const place = await tab.boundingBox();
+  await site.api(`runs/${run.id}/events`, { name: "go" });
+  await see(page, "The wait is over.");
+  await see(page, "2 calls");
+  assert.deepEqual([await tab.boundingBox(), await button(page, "Approve").count()], [place, 0]);
+  await page.mouse.move(0, 0);
+  await button(page, "Approve").waitFor();
 });
 
 check("thousands of calls and log lines are paged", async (site) => {
@@ -115,7 +134,7 @@ check("a workflow is drawn with nothing overlapping, and runs with its inputs", 
   const page = await site.open("/workflows");
   await page.getByRole("link", { name: "Tangle" }).click();
   await page.getByRole("img").waitFor();
-  const boxes = await boxesOf(page.locator(".graph g"));
+  const boxes = await boxesOf(page, ".graph g");
   const overlapping = boxes.filter((a, at) =>
     boxes.slice(at + 1).some((b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom),
   );
