@@ -27,6 +27,9 @@ pub struct Config {
     pub locale: String,
     /// MCP servers by name.
     pub servers: McpConfig,
+    /// Script and workflow files that become tools, by name.
+    #[cfg(feature = "workflows")]
+    pub components: BTreeMap<String, crate::components::ComponentConfig>,
     /// Corrections to tools' marks, by exact name.
     pub tools: BTreeMap<String, ToolConfig>,
     /// Which calls go ahead, ask or are refused. The first rule that applies decides.
@@ -66,7 +69,7 @@ impl Config {
     /// The name that the command line looks for.
     pub const FILE: &str = "planscript.toml";
 
-    /// Reads a file. Its database and its servers' working folders are relative to where it is.
+    /// Reads a file. Its database, its components and its servers' working folders are relative to where it is.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let refuse = |problem: &dyn std::fmt::Display| Error::Config(format!("{}: {problem}", path.display()));
@@ -76,6 +79,8 @@ impl Config {
             let is_place = |text: &str| !text.starts_with("${") && !text.contains("://");
             config.database =
                 config.database.map(|db| if is_place(&db.to_string_lossy()) { folder.join(db) } else { db });
+            #[cfg(feature = "workflows")]
+            config.components.values_mut().for_each(|component| component.file = folder.join(&component.file));
             for server in config.servers.servers.values_mut() {
                 let cwd = server.cwd.get_or_insert_default();
                 if is_place(cwd) {
@@ -157,6 +162,8 @@ impl Default for Config {
             time_zone,
             locale,
             servers,
+            #[cfg(feature = "workflows")]
+            components: BTreeMap::new(),
             tools,
             approval: Vec::new(),
             approval_expires: None,

@@ -3,7 +3,7 @@
 use crate::models::ModelError;
 use crate::planner::{PlanError, PlanFailure};
 use crate::tools::mcp::McpError;
-use crate::{RunError, StoreError, engine};
+use crate::{Run, RunError, StoreError, engine};
 
 /// The result of this crate's work.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -38,6 +38,17 @@ pub enum Error {
          resume it to let the model go on, or cancel it"
     )]
     OnlyLooks { run: String, looks: usize },
+    /// A component was awaited for its result, and its run has failed, waits or was stopped.
+    #[error("{}", standing(.0))]
+    Unfinished(Box<Run>),
+}
+
+fn standing(run: &Run) -> String {
+    let Some(RunError { name, message, line, file, .. }) = &run.error else {
+        return format!("run `{}` is {}; load it to go on", run.id, run.status);
+    };
+    let place = file.as_ref().zip(*line).map(|(file, line)| format!(" on line {line} of {file}"));
+    format!("run `{}` failed{}: {name}: {message}", run.id, place.unwrap_or_default())
 }
 
 impl Error {

@@ -29,6 +29,8 @@
 //! This crate only joins its parts, each of which is here in full: [`engine`], [`planner`], [`tools`] and [`models`].
 
 mod agent;
+#[cfg(feature = "workflows")]
+pub mod components;
 mod config;
 mod error;
 mod inputs;

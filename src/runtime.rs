@@ -57,7 +57,10 @@ impl Runtime {
         runtime.template.time_zone.clone_from(&config.time_zone);
         runtime.template.locale.clone_from(&config.locale);
         runtime = runtime.calls(config.calls.settings()?).servers(McpServers::start(&config.servers).await?);
-        let tools = config.mark(runtime.engine.tools().clone());
+        let tools = Ok(runtime.engine.tools().clone());
+        #[cfg(feature = "workflows")]
+        let tools = runtime.components(&config.components).await.and_then(|more| tools.map(|all| all.merge(more)));
+        let tools = tools.and_then(|tools| config.mark(tools));
         match tools.and_then(|tools| Ok((config.policy_for(&runtime.guardable(config, &tools))?, tools))) {
             Ok((policy, tools)) => Ok(runtime.policy(policy).tool_set(tools)),
             Err(error) => {
@@ -176,7 +179,8 @@ impl Runtime {
 
     /// The tools that the rules of a configuration may name, which include those that only some runs get.
     fn guardable(&self, config: &Config, tools: &ToolSet) -> ToolSet {
-        let tools = if config.approval.is_empty() { return ToolSet::new() } else { tools.clone() };
+        let tools = if config.approval.is_empty() { return ToolSet::new() } else { tools.catalog() };
+        let tools: ToolSet = tools.unfolded().into_iter().map(|(spec, _)| Tool::declared(spec.clone())).collect();
         #[cfg(feature = "workflows")]
         let tools = tools.merge(crate::workflows::hosting::abilities(Default::default(), &self.models));
         tools

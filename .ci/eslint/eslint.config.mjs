@@ -31,6 +31,7 @@ export default [
   { files: ["**/*.mjs", "**/*.cjs"], languageOptions: { globals: globals.node } },
   { files: ["server/page/**/*.js", "server/tests/browser/*.mjs"], languageOptions: { globals: globals.browser } },
   sharingOneScope("interpreter/src", readonly(intrinsics)),
+  sharingOneScope("src", {}),
   sharingOneScope("tools/src", tools),
   sharingOneScope("workflows/src", { ...tools, ...readonly(generated) }),
   {

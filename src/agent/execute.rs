@@ -30,15 +30,20 @@ pub enum Outcome<T> {
 pub async fn execute_agent<T: DeserializeOwned>(agent: &mut Agent<T>) -> Result<Outcome<T>> {
     let run = agent.advance().await?;
     Ok(match run.status {
-        Status::Completed => Outcome::Completed(run.output.parse().map_err(|cause| Error::Output {
-            run: run.id.clone(),
-            expected: std::any::type_name::<T>(),
-            cause,
-        })?),
+        Status::Completed => Outcome::Completed(output(run)?),
         Status::Waiting => Outcome::Waiting(run.waiting.clone()),
         Status::Failed => Outcome::Failed(run.error.clone().unwrap_or_default()),
         Status::Cancelled => Outcome::Cancelled,
         Status::Running | Status::Paused => Outcome::Paused,
+    })
+}
+
+/// The output of a completed run. Its schema turns back the integers that the script could only hold as text.
+pub(crate) fn output<T: DeserializeOwned>(run: &Run) -> Result<T> {
+    run.output.parse().or_else(|cause| {
+        let restored = run.plan().and_then(|plan| plan.output_schema.as_ref()?.validate(run.output.as_str()).ok());
+        let output = restored.and_then(|json| serde_json::from_str(&json).ok());
+        output.ok_or_else(|| Error::Output { run: run.id.clone(), expected: std::any::type_name::<T>(), cause })
     })
 }
 

@@ -10,6 +10,8 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+#[cfg(feature = "workflows")]
+pub(crate) use execute::output;
 pub use execute::{Outcome, execute_agent};
 pub use infer::{Planning, chain_agent, infer_agent};
 use schemars::JsonSchema;

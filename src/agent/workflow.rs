@@ -27,13 +27,13 @@ impl<T: JsonSchema> Agent<T> {
             return Err(Error::Workflow { file, refused: Refused { problems: vec![problem.clone()] } });
         }
         let hosting = Hosting::of_workflow(workflow, launch)?;
-        let (declared, warnings) = runtime.declared.start(&hosting, &workflow.servers).await;
+        let (declared, failures) = runtime.declared.start(&hosting, &workflow.servers).await;
         let is_replaced = |tool: &&Tool| tool.spec().path.first().is_some_and(|name| hosting.servers.contains(name));
         let kept: ToolSet = host.iter().filter(|tool| !is_replaced(tool)).cloned().collect();
         let tools = kept.merge(hosting.abilities(&runtime.models, host)).merge(declared);
 
         let mut agent = Self::launched(runtime, file, workflow.script.clone(), launch).hosted(&hosting, tools)?;
-        agent.planning.warnings = warnings;
+        agent.planning.warnings = failures.iter().map(crate::workflows::servers::warning).collect();
         if let Some(run) = agent.new_run() {
             run.plan.source_map = Some(Arc::new(workflow.source_map.clone()));
             run.inputs = Data::new(workflow.script_inputs(launch.inputs.values()?).to_string());

@@ -33,7 +33,7 @@ pub use planscript_workflows::*;
 pub use stages::Visit;
 
 use crate::tools::Fence;
-use crate::{Error, Inputs, Result, Runtime};
+use crate::{Error, Inputs, Result, Runtime, ToolSet};
 
 /// What a run of a workflow or of a script with files is started with.
 #[derive(Clone, Debug)]
@@ -67,17 +67,21 @@ impl Runtime {
     }
 
     fn compiler_options(&self, inputs: &Inputs) -> Result<Options<'static>> {
-        let specs = self.engine().tools().iter().map(|tool| tool.spec());
-        let offered = specs.filter(|spec| !matches!(spec.name().split('.').next(), Some("llm" | "user" | "events")));
-        let tools = offered.map(|spec| spec.path.clone()).collect();
         Ok(Options {
-            tools,
+            tools: offered(self.engine().tools()),
             inputs: inputs.values()?.into_iter().map(|(name, _)| name).collect(),
             ..Options::default()
         })
     }
 }
 
-fn refusal(file: &Path) -> impl FnOnce(Refused) -> Error {
+/// The paths of the tools that a workflow may name.
+pub(crate) fn offered(tools: &ToolSet) -> Vec<Vec<String>> {
+    let specs = tools.iter().map(|tool| tool.spec());
+    let offered = specs.filter(|spec| !matches!(spec.name().split('.').next(), Some("llm" | "user" | "events")));
+    offered.map(|spec| spec.path.clone()).collect()
+}
+
+pub(crate) fn refusal(file: &Path) -> impl FnOnce(Refused) -> Error {
     |refused| Error::Workflow { file: file.display().to_string(), refused }
 }

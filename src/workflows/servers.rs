@@ -28,17 +28,17 @@ struct Declared {
 struct Deferred(Arc<Declared>);
 
 impl Pool {
-    /// For a new run, which must know its tools: those of the servers that start, and a warning for each other one.
-    pub async fn start(&self, hosting: &Hosting, servers: &[Server]) -> (ToolSet, Vec<String>) {
+    /// For a new run, which must know its tools: those of the servers that start, and why each other one does not.
+    pub async fn start(&self, hosting: &Hosting, servers: &[Server]) -> (ToolSet, Vec<McpError>) {
         let declared: Vec<_> = servers.iter().map(|server| self.declare(hosting, server)).collect();
-        let (mut tools, mut warnings) = (ToolSet::new(), Vec::new());
+        let (mut tools, mut failures) = (ToolSet::new(), Vec::new());
         for started in join_all(declared.iter().map(|server| server.start())).await {
             match started {
                 Ok(server) => tools = tools.namespace(server.name(), server.tools()),
-                Err(error) => warnings.push(format!("{error}; the workflow goes on without its tools")),
+                Err(error) => failures.push(error),
             }
         }
-        (tools, warnings)
+        (tools, failures)
     }
 
     /// For a stored run: its servers' tools as it knows them. If their settings cannot be found again, they are missing.
@@ -76,6 +76,10 @@ impl Pool {
     fn all(&self) -> MutexGuard<'_, Vec<Arc<Declared>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+pub(crate) fn warning(failure: &McpError) -> String {
+    format!("{failure}; the workflow goes on without its tools")
 }
 
 fn origin(hosting: &Hosting) -> [PathBuf; 2] {

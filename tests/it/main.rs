@@ -2,6 +2,8 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod agents;
+#[cfg(feature = "workflows")]
+mod components;
 mod configuration;
 mod follow_ups;
 mod reloading;

@@ -143,7 +143,8 @@ impl ToolSpec {
 
     /// Whether a call of it changes something. A component does so only through the tools inside it.
     pub fn is_effect(&self) -> bool {
-        !self.marks.read_only && self.kind == ToolKind::Call && self.nested.is_none()
+        let is_wrapper = self.nested.is_some() || self.hidden && self.script.is_some();
+        !self.marks.read_only && self.kind == ToolKind::Call && !is_wrapper
     }
 
     /// Reads the schemas as types. [`Catalog::signature`](crate::Catalog::signature) keeps the result.

@@ -53,6 +53,12 @@ impl Workflow {
         }
     }
 
+    /// The script as a function expression, from the workflow's inputs to its output. The source map fits it too.
+    /// If the script uses `await`, put `async` before it.
+    pub fn function(&self) -> String {
+        format!("({INPUTS} = {{}}) => {{ {}}}", self.script)
+    }
+
     /// The inputs of the script, from those of the workflow. They are one object, so that no name hides a tool.
     pub fn script_inputs(&self, given: Map<String, Value>) -> Value {
         json!({ INPUTS: given })

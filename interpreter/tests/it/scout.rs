@@ -46,6 +46,7 @@ fn it_makes_no_call_that_may_be_skipped() {
         ("const act = () => fail('effect'); echo(1).items.forEach(() => act()); echo(2);", "?1[2]"),
         ("let n = 5; if (echo(1).more) n++; echo(n);", "?0"),
         ("const list = [5]; if (echo(1).more) list.pop(); echo(list.length);", "?0"),
+        ("echo([echo(1), [2]].flat());", "?0"),
         ("echo(1); echo(Date.now());", "?0"),
         ("echo(1); setTimeout(() => {}, 5); echo(2);", ""),
         ("echo(1); for (;;);", ""),

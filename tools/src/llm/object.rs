@@ -11,7 +11,7 @@ use super::elements::Elements;
 use super::partial::{Cut, Partial};
 use super::prompt::{Prompt, Settings};
 use super::{Finish, TokenUsage, answer, ask, marked, part_schema, scripted, with_streams};
-use crate::schema::move_root;
+use crate::schema::{move_definitions, move_root};
 use crate::{CallContext, Invalid, Progress, Schema, Tool, ToolError, json, tool_fn};
 
 #[derive(Deserialize, JsonSchema)]
@@ -127,11 +127,7 @@ impl Wanted {
         let wrapped = |key: &'static str, at: &str, mut inner: Value, around: fn(Value) -> Value| {
             move_root(&mut inner, &format!("#/properties/{key}{at}"));
             let mut outer = json!({ "type": "object", "required": [key], "additionalProperties": false });
-            for shared in ["$schema", "$defs", "definitions"] {
-                if let Some(value) = inner.as_object_mut().and_then(|inner| inner.shift_remove(shared)) {
-                    outer[shared] = value;
-                }
-            }
+            move_definitions(&mut inner, &mut outer);
             outer["properties"] = json!({ key: around(inner) });
             Ok(Self { schema: Some(outer.into()), wrapper: Some(key) })
         };

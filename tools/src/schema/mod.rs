@@ -63,6 +63,15 @@ impl Schema {
         read::root(&self.0.json)
     }
 
+    /// The schema of an object with one member, which fits this one.
+    pub fn as_member(&self, key: &str) -> Self {
+        let (mut inner, mut outer) = (self.json().clone(), serde_json::json!({ "type": "object", "required": [key] }));
+        move_root(&mut inner, &format!("#/properties/{key}"));
+        move_definitions(&mut inner, &mut outer);
+        outer["properties"][key] = inner;
+        outer.into()
+    }
+
     /// JSON text that fits this schema, with pointers to the dates in it.
     pub fn output(&self, json: String) -> Output {
         let has_dates = *self.0.has_dates.get_or_init(|| mentions(self.json(), DATE_KEYWORD));
@@ -85,6 +94,15 @@ pub(crate) fn move_root(schema: &mut Value, to: &str) {
         }
         Value::Array(items) => items.iter_mut().for_each(|item| move_root(item, to)),
         _ => {}
+    }
+}
+
+/// Moves what belongs at the root of a schema to a new one around it.
+pub(crate) fn move_definitions(inner: &mut Value, outer: &mut Value) {
+    for shared in ["$schema", "$defs", "definitions"] {
+        if let Some(value) = inner.as_object_mut().and_then(|inner| inner.shift_remove(shared)) {
+            outer[shared] = value;
+        }
     }
 }
 

@@ -1,10 +1,9 @@
 //! What a host can add to the two languages, and how it gets a script or template as a function.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::tree::Language;
-use crate::script::INPUTS;
 use crate::sources::Sources;
 use crate::{Options, Problem, Refused, SourceMap};
 
@@ -18,6 +17,8 @@ pub struct CascadaOptions {
     pub trim_blocks: bool,
     /// Removes the white space between the start of a line and a `{% tag %}`.
     pub lstrip_blocks: bool,
+    /// Where names that do not start with `./` or `../` are found, if not beside the file that is compiled.
+    pub folder: Option<PathBuf>,
 }
 
 /// A Cascada script or template as a JavaScript function.
@@ -48,8 +49,7 @@ pub fn compile_function(
     let workflow = super::compile_as(&mut sources, &main, language);
     let (workflow, warnings) = sources.finish(workflow)?;
     Ok(Function {
-        // The script's first line is a comment, so no place moves.
-        source: format!("({INPUTS} = {{}}) => {{ {}}}", workflow.script),
+        source: workflow.function(),
         source_map: workflow.source_map,
         inputs: workflow.inputs.into_iter().map(|input| input.name).collect(),
         models: workflow.models,

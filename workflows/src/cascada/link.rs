@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::parse::parse;
 use super::tree::{Language, Link, Tree, definitions};
+use crate::Options;
 use crate::sources::{File, Sources};
 
 const MAX_FILES: usize = 1000;
@@ -64,12 +65,13 @@ pub(super) fn load(sources: &mut Sources, main: &Rc<File>, language: Language) -
 }
 
 /// What a name means in the file `from`.
-pub(super) fn path_of(name: &str, main: &File, from: &File) -> PathBuf {
-    if name.starts_with("./") || name.starts_with("../") { from } else { main }.folder().join(name)
+pub(super) fn path_of(options: &Options, name: &str, main: &File, from: &File) -> PathBuf {
+    let root = options.cascada.folder.as_deref().unwrap_or(main.folder());
+    if name.starts_with("./") || name.starts_with("../") { from.folder() } else { root }.join(name)
 }
 
 fn find(sources: &mut Sources, main: &File, from: &File, link: &Link) -> Option<Rc<File>> {
-    let path = path_of(&link.name.text, main, from);
+    let path = path_of(sources.options, &link.name.text, main, from);
     if link.ignore_missing && !sources.options.loader.exists(&path) {
         return None;
     }

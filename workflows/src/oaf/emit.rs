@@ -106,7 +106,7 @@ fn next(script: &mut Script, agent: &Agent, edges: &[&Edge]) {
     }
     let stuck = format!("No condition on the edges of the agent {:?} holds, and each has one", agent.name.text);
     match plain[..] {
-        [] => script.line(at, format!("throw new Error({});", quote(&stuck))),
+        [] => script.line(at, format!("$fail({});", quote(&stuck))),
         _ => script.line(at, format!("return {};", literal(&targets(&plain)))),
     }
     script.close("},");

@@ -39,7 +39,7 @@ function $startingState(given, declared) {
     if (required && (value ?? "") === "") throw error(`The input "${name}" is required`);
     if (isGiven && value !== null && !$hasType(value, type))
       throw error(`The input "${name}" must be of the type ${type}`);
-    if (isGiven) $checkBounds(variable, value, error, `The input "${name}" is`);
+    if (isGiven) $checkBounds(variable, value, variable, `The input "${name}" is`);
     state[name] = value === undefined ? { string: "", int: 0, float: 0, bool: false, list: [], map: {} }[type] : value;
   }
   return state;
@@ -52,20 +52,22 @@ function $hasType(value, type) {
   return typeof value === { string: "string", float: "number", bool: "boolean" }[type];
 }
 
-function $checkBounds({ min, max }, value, error, subject) {
+function $checkBounds({ min, max }, value, culprit, subject) {
   if (typeof value !== "number") return;
-  if (value < min) throw error(`${subject} ${value}, below its minimum of ${min}`);
-  if (value > max) throw error(`${subject} ${value}, above its maximum of ${max}`);
+  if (value < min) $raise(culprit.error(`${subject} ${value}, below its minimum of ${min}`));
+  if (value > max) $raise(culprit.error(`${subject} ${value}, above its maximum of ${max}`));
 }
 
-async function $runAgent({ marker, inputs, outputs, ask }, state, declared) {
+// An agent's functions are called as methods, which reading ahead can step over when it does not know the agent.
+async function $runAgent(agent, state, declared) {
+  const { marker, inputs, outputs } = agent;
   const present = (inputs.length > 0 ? inputs : [...declared.keys()]).filter((name) => state[name] !== null);
   const text =
     inputs.length > 0
       ? present.map((name) => `${name}: ${$asText(state[name])}`).join("\n") || "There is no input."
       : JSON.stringify(Object.fromEntries(present.map((name) => [name, state[name]])));
   workflow.start({ ...marker, text });
-  const writes = $readReply((await ask(text)).trim(), outputs, declared);
+  const writes = $readReply((await agent.ask(text)).trim(), outputs, declared);
   workflow.end({ kind: marker.kind, name: marker.name, result: Object.fromEntries(writes) });
   return writes;
 }
@@ -93,19 +95,20 @@ function $readReply(text, outputs, declared) {
   return lines.length > 0 ? lines : [[outputs[0], text]];
 }
 
-function $write(state, variable, value, { marker, error }, writers) {
+function $write(state, variable, value, agent, writers) {
+  const { marker } = agent;
   const { name, reducer } = variable;
   if (reducer === undefined && writers.has(name)) {
-    throw error(`The agents "${writers.get(name)}" and "${marker.name}" both wrote "${name}", which has no @reducer`);
+    $raise(agent.error(`The agents "${writers.get(name)}" and "${marker.name}" both wrote "${name}", which has no @reducer`));
   }
   writers.set(name, marker.name);
   const combined = $reduce(variable, state[name], value);
   if (combined === undefined) {
-    throw error(
+    $raise(agent.error(
       `The agent "${marker.name}" wrote ${$kindOf(value)} to "${name}", which @reducer(${reducer}) cannot combine with ${$kindOf(state[name])}`,
-    );
+    ));
   }
-  $checkBounds(variable, combined, error, `The agent "${marker.name}" made "${name}"`);
+  $checkBounds(variable, combined, agent, `The agent "${marker.name}" made "${name}"`);
   state[name] = combined;
 }
 
@@ -145,7 +148,7 @@ function $order(a, b) {
   if ($isNumeric(a) && $isNumeric(b)) return a - b;
   if (typeof a === "string" && typeof b === "string")
     [a, b] = [a, b].map((text) => Array.from(text, (c) => c.codePointAt(0)));
-  if (!Array.isArray(a) || !Array.isArray(b)) throw new TypeError(`Cannot order ${$kindOf(a)} against ${$kindOf(b)}`);
+  if (!Array.isArray(a) || !Array.isArray(b)) $raise(new TypeError(`Cannot order ${$kindOf(a)} against ${$kindOf(b)}`));
   const differs = a.findIndex((item, index) => index < b.length && !$equal(item, b[index]));
   return differs < 0 ? a.length - b.length : $order(a[differs], b[differs]);
 }

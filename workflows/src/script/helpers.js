@@ -45,8 +45,17 @@ function $offer(tools) {
   return tools.length > 0 ? { tools, maxSteps: 100 } : {};
 }
 
+// The runtime stops reading ahead at a `throw` in a branch on an unknown value, but not at a call.
+function $fail(message) {
+  throw new Error(message);
+}
+
+function $raise(error) {
+  throw error;
+}
+
 function $textOf(reply) {
-  if (reply.messages.at(-1).role === "tool") throw new Error("The model still calls tools after 100 requests");
+  if (reply.messages.at(-1).role === "tool") $fail("The model still calls tools after 100 requests");
   return reply.text;
 }
 

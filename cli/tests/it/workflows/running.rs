@@ -77,7 +77,7 @@ fn places_are_in_the_users_files_even_when_those_are_gone() {
     let trace = sandbox.json("trace r", 0);
     let asked = trace["steps"].as_array().unwrap().iter().find(|step| step["tool"] == "llm.generateStep");
     assert_eq!(place(asked.unwrap()), json!(["child.yaml", 6]));
-    assert_eq!(sandbox.json("replay r", 0)["differences"], json!([]));
+    assert!(format!("{:?}", sandbox.text("replay r").stdout).contains("0 differences"));
 }
 
 #[test]
@@ -123,19 +123,38 @@ fn a_worker_finishes_the_transcript() {
     assert!(std::fs::read_to_string(only(only(only(sandbox.path("out"))))).unwrap().ends_with("\n\nWet\n"));
 }
 
-#[test]
-fn a_declared_server_is_started_again_and_its_secret_is_not_stored() {
+/// Writes `flow.yaml`, whose model calls a declared server's tool and then says "Done". It uses these `servers`.
+fn with_vault(servers: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     let server = json!({ "vault": {
         "command": std::env::current_exe().unwrap(),
         "args": ["workflows::running::serve", "--exact", "--ignored", "--nocapture"],
         "env": { "VAULT_KEY": "made-up-4f9a1c" },
     }, "broken": { "command": "./no-such-program" } });
-    let flow = states("  a: { type: prompt, prompt: Open it, mcp_servers: [vault, broken], save_as: said }");
+    let flow = states(&format!("  a: {{ type: prompt, prompt: Open it, mcp_servers: [{servers}], save_as: said }}"));
     sandbox.write("flow.yaml", format!("{flow}mcp_servers: {server}\n"));
     let call = json!({ "index": 0, "id": "1", "function": { "name": "vault_open", "arguments": "{}" } });
     sandbox.will_say(json!({ "tool_calls": [call] }));
     sandbox.will_reply(&["Done"]);
+    sandbox
+}
+
+#[test]
+fn a_configured_workflow_is_a_tool_that_keeps_its_server_to_itself() {
+    let sandbox = with_vault("vault");
+    sandbox.write("planscript.toml", "components.opener.file = 'flow.yaml'");
+    sandbox.write("plan.js", "return [opener().said, typeof vault];");
+    assert_eq!(sandbox.json("check plan.js", 0)["effects"], json!(["vault.open"]));
+    let call = &sandbox.json(&format!("run plan.js --id r {MODEL}"), 3)["waiting"][0];
+    assert_eq!(call["tool"], "vault.open");
+    assert_eq!(sandbox.json("approve r", 0)["output"], json!(["Done", "undefined"]));
+    assert!(format!("{:?}", sandbox.text("replay r").stdout).contains("0 differences"));
+    assert!(!String::from_utf8_lossy(&std::fs::read(sandbox.path("planscript.db")).unwrap()).contains("4f9a1c"));
+}
+
+#[test]
+fn a_declared_server_is_started_again_and_its_secret_is_not_stored() {
+    let sandbox = with_vault("vault, broken");
     let ended = sandbox.text(&format!("run flow.yaml --id r {MODEL}"));
     assert!(ended.stderr.contains("\"broken\" did not start") && ended.stderr.contains("vault.open needs approval"));
 

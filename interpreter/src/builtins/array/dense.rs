@@ -204,6 +204,9 @@ pub(super) fn flat(vm: &mut Vm, args: &Args) -> Result {
     // Each array that has been entered, with the position to go on from.
     let mut path = vec![(args.this, 0)];
     while let Some((array, from)) = path.pop() {
+        if vm.is_unknown(array) {
+            return Err(Abrupt::UNKNOWN);
+        }
         let rest = &items(vm, array)?[from..];
         let nests = |&item: &Value| vm.heap.is_array(item) || vm.is_unknown(item);
         let nested = if path.len() < depth { rest.iter().position(nests) } else { None };

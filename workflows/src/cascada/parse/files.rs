@@ -83,7 +83,7 @@ impl Parser<'_, '_> {
             return self.refuse(at, UNKNOWN);
         }
         let folder = &start[..start.rfind('/').map_or(0, |slash| slash + 1)];
-        let path = path_of(folder, self.sources.main(), self.file);
+        let path = path_of(self.sources.options, folder, self.sources.main(), self.file);
         let mut names = match self.sources.options.loader.list(&path) {
             Err(error) if error.kind() != ErrorKind::NotFound => return self.refuse(at, unreadable(&path, &error)),
             listed => listed.unwrap_or_default(),

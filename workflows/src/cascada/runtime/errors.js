@@ -13,14 +13,6 @@ function $Report(fields) {
   Object.assign(this, fields);
 }
 
-function $fail(message) {
-  throw new Error(message);
-}
-
-function $raise(failure) {
-  throw failure;
-}
-
 // The value of `work`, or else an error value. `place` is "file:line:column".
 function $try(place, work) {
   try {
