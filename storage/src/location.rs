@@ -55,7 +55,11 @@ fn without_password(url: &str) -> String {
         let name = rest[at + 1..].split_once('=').map_or("", |(name, _)| name);
         !name.contains('&') && name.to_ascii_lowercase().contains("pass")
     });
-    let rest = &rest[..parameter.unwrap_or(rest.len())];
+    let (rest, cut) = rest.split_at(parameter.unwrap_or(rest.len()));
+    if cut.contains('@') {
+        // Either part may hold the password.
+        return format!("{scheme}://…");
+    }
     match rest.rsplit_once('@') {
         Some((user, place)) => format!("{scheme}://{}@{place}", user.split(':').next().unwrap_or_default()),
         None => format!("{scheme}://{rest}"),

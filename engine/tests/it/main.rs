@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod approvals;
+mod cluster;
 mod concurrency;
 mod control;
 mod crashes;
@@ -13,6 +14,8 @@ mod processes;
 mod rig;
 mod runs;
 mod streams;
+#[path = "../../../storage/tests/it/server.rs"]
+mod server;
 mod upgrades;
 mod waiting;
 mod watched;

@@ -18,6 +18,13 @@ macro_rules! on_each_store {
                 super::$test(&super::SqlStore::open(folder.path().join("runs.db")).await.unwrap()).await
             })*
         }
+        #[cfg(feature = "postgres")]
+        mod postgres {
+            $(#[tokio::test] async fn $test() {
+                let Some(database) = crate::server::Database::new().await else { return };
+                super::$test(&super::SqlStore::open(&database.url).await.unwrap()).await
+            })*
+        }
     };
 }
 

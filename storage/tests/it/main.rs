@@ -1,7 +1,11 @@
-//! What every store must do, and what is particular to SQLite.
+//! What every store must do, and what is particular to each database.
 #![allow(clippy::unwrap_used)]
 
 mod contract;
+#[cfg(feature = "postgres")]
+mod postgres;
+#[cfg(feature = "postgres")]
+mod server;
 mod sqlite;
 
 use std::sync::Arc;

@@ -1,8 +1,9 @@
 //! Files and processes.
 
+use std::ffi::OsStr;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use planscript_storage::{Commit, Filter, SqlStore, Status, Store, StoreError};
 use sqlx::sqlite::SqliteConnectOptions;
@@ -10,14 +11,21 @@ use sqlx::{ConnectOptions, Connection};
 
 use crate::{append, record, release, standing};
 
-fn child(path: &Path, role: &str) -> Command {
+pub fn child(path: impl AsRef<OsStr>, role: &str) -> Command {
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args(["--exact", "sqlite::child_process", "--ignored", "--nocapture"]);
     command.env("DATABASE", path).env("ROLE", role).stdout(Stdio::piped()).stdin(Stdio::piped());
     command
 }
 
-#[tokio::test]
+/// A process that owns the run `stays`, and goes on with it when its input ends.
+pub fn until_it_owns(path: impl AsRef<OsStr>) -> Child {
+    let mut owner = child(path, "stays").stderr(Stdio::null()).spawn().unwrap();
+    assert!(BufReader::new(owner.stdout.as_mut().unwrap()).lines().any(|line| line.unwrap() == "owned"));
+    owner
+}
+
+#[tokio::test(flavor = "multi_thread")]
 #[ignore = "the other tests start it as a process"]
 async fn child_process() {
     let (Ok(path), Ok(role)) = (std::env::var("DATABASE"), std::env::var("ROLE")) else { return };
@@ -65,8 +73,7 @@ async fn eight_processes_share_a_new_file() {
 async fn a_run_is_free_as_soon_as_its_owner_is_killed() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("runs.db");
-    let mut owner = child(&path, "stays").spawn().unwrap();
-    assert!(BufReader::new(owner.stdout.as_mut().unwrap()).lines().any(|line| line.unwrap() == "owned"));
+    let mut owner = until_it_owns(&path);
 
     let store = SqlStore::open(&path).await.unwrap();
     let run = store.head("stays").await.unwrap().unwrap().key;
