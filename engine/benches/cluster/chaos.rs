@@ -30,6 +30,7 @@ const RUNS_PER_ROUND: usize = 700;
 struct Chaos {
     crew: Crew,
     workers: RefCell<Vec<Process>>,
+    ticks: Cell<u32>,
     /// Since when no worker has been frozen.
     thawed_at: Cell<Option<Instant>>,
     /// How often each effect was in doubt.
@@ -39,43 +40,52 @@ struct Chaos {
 pub async fn check(database: &Database, runs: usize) {
     let crew = Crew::new(database).await;
     let workers = RefCell::new((0..4).map(|_| crew.hire(CAP)).collect());
-    let chaos = Chaos { crew, workers, thawed_at: Some(Instant::now()).into(), doubts: RefCell::default() };
+    let chaos = Chaos {
+        crew,
+        workers,
+        ticks: Cell::new(0),
+        thawed_at: Some(Instant::now()).into(),
+        doubts: RefCell::default(),
+    };
     let (rounds, start) = (runs.div_ceil(RUNS_PER_ROUND) as u32, Instant::now());
-    let stormy = TICK * TICKS_PER_ROUND * rounds;
-    // Runs keep coming, so that every fault meets some.
+    // Runs keep coming for as long as faults do.
     let feed = stream::iter(0..runs).for_each_concurrent(64, async |n| {
-        tokio::time::sleep_until((start + stormy.mul_f64(n as f64 / runs as f64)).into()).await;
+        while chaos.ticks.get() as usize * runs < n * (TICKS_PER_ROUND * rounds) as usize {
+            sleep(TICK / 5).await;
+        }
+        sleep(TICK * (n % 8) as u32 / 8).await;
         chaos.crew.create(&format!("r{n}"), PLAN).await;
     });
     let all = async { tokio::join!(feed, chaos.storm(rounds), chaos.operate(runs)) };
-    if tokio::time::timeout(stormy * 3 + Duration::from_secs(120), all).await.is_err() {
-        return assert_eq!(
-            chaos.crew.engine.counts().await.unwrap(),
-            [(Status::Completed, runs as u64)],
-            "runs are stuck"
-        );
-    }
+    let ended = tokio::time::timeout(Duration::from_secs(300) * rounds, all).await;
+    assert!(ended.is_ok(), "runs are stuck: {:?}", chaos.crew.engine.counts().await);
     println!("chaos: {runs} runs completed in {:.0?}, through {rounds} freezes and {rounds} restarts", start.elapsed());
     chaos.audit(runs).await;
 }
 
 impl Chaos {
     async fn storm(&self, rounds: u32) {
-        let (mut leaving, mut kills) = (Vec::new(), 0);
+        let (mut leaving, mut kills, mut frozen) = (Vec::new(), 0, None);
         for (round, tick) in (0..rounds).flat_map(|round| (0..TICKS_PER_ROUND).map(move |tick| (round, tick))) {
             sleep(TICK).await;
-            let victim = 1 + tick as usize % 3;
+            self.ticks.update(|ticks| ticks + 1);
             match tick {
                 4 => {
+                    let victim = self.at_work(None).await;
                     self.thawed_at.set(None);
-                    self.workers.borrow()[0].signal(Signal::STOP);
+                    self.workers.borrow()[victim].signal(Signal::STOP);
+                    frozen = Some(victim);
                 }
                 32 => {
-                    self.workers.borrow()[0].signal(Signal::CONT);
+                    self.workers.borrow()[frozen.take().unwrap()].signal(Signal::CONT);
                     self.thawed_at.set(Some(Instant::now()));
                 }
-                36 => restart(if round % 2 == 0 { "immediate" } else { "fast" }).await,
-                _ if tick % 2 == 1 => {
+                38 => {
+                    self.at_work(None).await;
+                    restart(if round % 2 == 0 { "immediate" } else { "fast" }).await;
+                }
+                _ if tick % 2 == 1 && tick < 36 => {
+                    let victim = self.at_work(frozen).await;
                     let old = std::mem::replace(&mut self.workers.borrow_mut()[victim], self.crew.hire(CAP));
                     let signal = if tick % 8 == 7 { Signal::TERM } else { Signal::KILL };
                     kills += u32::from(signal == Signal::KILL);
@@ -90,6 +100,21 @@ impl Chaos {
         while leaving.iter_mut().any(|worker| worker.0.try_wait().unwrap().is_none()) {
             sleep(TICK).await;
         }
+    }
+
+    /// A worker that has just begun an effect, or any if none does so soon.
+    async fn at_work(&self, spared: Option<usize>) -> usize {
+        let (seen, start) = (self.crew.ledger().len(), Instant::now());
+        let mut others = (0..4).filter(|worker| Some(*worker) != spared);
+        while start.elapsed() < 4 * TICK {
+            sleep(Duration::from_millis(10)).await;
+            let (ledger, workers) = (self.crew.ledger(), self.workers.borrow());
+            let has_begun = |at: &usize| ledger[seen..].iter().any(|note| note.process == workers[*at].0.id());
+            if let Some(worker) = others.clone().find(has_begun) {
+                return worker;
+            }
+        }
+        others.next().unwrap()
     }
 
     fn replace_the_dead(&self) {
@@ -136,14 +161,17 @@ impl Chaos {
     }
 
     async fn audit(&self, runs: usize) {
+        for id in (0..runs).map(|n| format!("r{n}")) {
+            let output: Value = self.crew.engine.show(&id).await.unwrap().output.parse().unwrap();
+            assert_eq!(output, json!(STEPS.map(|step| format!("{id} {step}"))));
+        }
         let (ledger, doubts) = (self.crew.ledger(), self.doubts.take());
+        assert!(!doubts.is_empty(), "no fault met an effect, so nothing was shown; use more runs");
         let mut notes: HashMap<_, Vec<_>> = HashMap::new();
         ledger.iter().for_each(|note| notes.entry(&*note.name).or_default().push(note));
         let mut sent_again = 0;
         for id in (0..runs).map(|n| format!("r{n}")) {
-            let names = STEPS.map(|step| format!("{id} {step}"));
-            assert_eq!(self.crew.engine.show(&id).await.unwrap().output.parse::<Value>().unwrap(), json!(names));
-            for name in names {
+            for name in STEPS.map(|step| format!("{id} {step}")) {
                 let notes = notes.remove(&*name).unwrap_or_default();
                 let done = notes.iter().filter(|note| note.is_done).count();
                 let begun = notes.len() - done;

@@ -1,7 +1,8 @@
 //! Worker processes, and the file in which their tools note what they do. The engine knows nothing of that ledger.
 
+use std::cell::{Ref, RefCell};
 use std::fs::File;
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, Command};
 use std::sync::Arc;
@@ -34,6 +35,7 @@ pub struct Note {
     /// The effect has happened, and was not merely begun.
     pub is_done: bool,
     pub micros: u128,
+    pub process: u32,
 }
 
 pub fn micros() -> u128 {
@@ -49,7 +51,8 @@ fn tools(ledger: &Path) -> ToolSet {
             let ledger = ledger.clone();
             async move {
                 for is_done in [false, true] {
-                    let note = Note { name: name.clone(), key: context.key(), is_done, micros: micros() };
+                    let (name, key, process) = (name.clone(), context.key(), std::process::id());
+                    let note = Note { name, key, is_done, micros: micros(), process };
                     (&*ledger).write_all((serde_json::to_string(&note).unwrap() + "\n").as_bytes()).unwrap();
                     if ms > 0 {
                         tokio::time::sleep(Duration::from_millis(ms) / 2).await;
@@ -97,12 +100,15 @@ pub struct Crew {
     pub engine: Engine,
     url: String,
     ledger: NamedTempFile,
+    reader: RefCell<BufReader<File>>,
+    notes: RefCell<Vec<Note>>,
 }
 
 impl Crew {
     pub async fn new(database: &Database) -> Self {
         let (url, ledger) = (database.url.clone(), NamedTempFile::new().unwrap());
-        Self { engine: Engine::new(SqlStore::open(&url).await.unwrap()).with_tools(tools(ledger.path())), url, ledger }
+        let engine = Engine::new(SqlStore::open(&url).await.unwrap()).with_tools(tools(ledger.path()));
+        Self { engine, url, reader: BufReader::new(ledger.reopen().unwrap()).into(), ledger, notes: RefCell::default() }
     }
 
     /// Starts a worker that advances `cap` runs at once.
@@ -135,9 +141,12 @@ impl Crew {
     }
 
     /// The lines so far, but for one that is being written.
-    pub fn ledger(&self) -> Vec<Note> {
-        let text = std::fs::read_to_string(self.ledger.path()).unwrap();
-        let lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
-        lines.map(|line| serde_json::from_str(line).unwrap()).collect()
+    pub fn ledger(&self) -> Ref<'_, Vec<Note>> {
+        let (mut reader, mut line) = (self.reader.borrow_mut(), String::new());
+        while reader.read_line(&mut line).unwrap() > 0 && line.ends_with('\n') {
+            self.notes.borrow_mut().push(serde_json::from_str(&std::mem::take(&mut line)).unwrap());
+        }
+        reader.seek_relative(-(line.len() as i64)).unwrap();
+        self.notes.borrow()
     }
 }

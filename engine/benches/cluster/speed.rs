@@ -57,7 +57,8 @@ pub async fn wake(database: &Database) {
         crew.engine.decide(&n.to_string(), &Decision::approve()).await.unwrap();
     }
     crew.until(Status::Completed, runs).await;
-    let starts = crew.ledger().into_iter().filter(|note| !note.is_done);
+    let ledger = crew.ledger();
+    let starts = ledger.iter().filter(|note| !note.is_done);
     let delays = starts.map(|note| note.micros - approved_at[note.name.parse::<usize>().unwrap()]);
     let mut delays: Vec<_> = delays.map(|delay| Duration::from_micros(delay as u64)).collect();
     let [median, tail] = [50, 95].map(|percent| percentile(&mut delays, percent));

@@ -8,6 +8,7 @@ use planscript_tools::{CallContext, ErrorKind, Outcome, Tool, ToolError};
 
 use super::feed::Feed;
 use crate::Retry;
+use crate::record::Tenure;
 use crate::record::journal::Wait;
 
 pub(super) struct Attempt {
@@ -20,6 +21,8 @@ pub(super) struct Attempt {
     pub allowance: Option<[Duration; 2]>,
     /// An earlier attempt may have had its effect.
     pub unsure: bool,
+    /// For an effect of a run that could be taken over between two attempts.
+    pub tenure: Option<Tenure>,
     /// For a call that streams.
     pub feed: Option<Arc<Feed>>,
 }
@@ -71,6 +74,11 @@ impl Attempt {
             tracing::debug!(attempts, "trying again");
             delay = delay.min(self.retry.max_delay);
             tokio::time::sleep(delay / 2 + delay / 2048 * (crate::random() % 1024) as u32).await;
+            if let Some(tenure) = &self.tenure
+                && let Err(lost) = tenure.confirm().await
+            {
+                break Err(Wait::Doubt { reason: lost.to_string() });
+            }
             (attempts, delay) = (attempts + 1, delay.saturating_mul(2));
         };
         if matches!(result, Ok(Err(_)) | Err(Wait::Doubt { .. })) {

@@ -184,7 +184,8 @@ impl Driver<'_> {
         let (timeout, retry) = (self.engine.settings.timeout, self.engine.settings.retry);
         let id = (!super::is_early(ticket)).then_some(ticket);
         let flight = Flight { ticket, call, id, marks, since: Instant::now() };
-        Ok((flight, Attempt { tool, args, context, timeout, retry, allowance, unsure: false, feed }))
+        let tenure = self.record.tenure().filter(|_| !marks.read_only);
+        Ok((flight, Attempt { tool, args, context, timeout, retry, allowance, unsure: false, tenure, feed }))
     }
 
     pub(super) fn land(&mut self, landing: Landing) -> Result<()> {

@@ -180,6 +180,11 @@ impl Record {
         self.lease.is_some()
     }
 
+    /// Unless the store never takes a run from a live owner.
+    pub fn tenure(&self) -> Option<Tenure> {
+        self.store.cluster().and(self.lease.as_ref()).map(|lease| Tenure(self.store.clone(), lease.clone()))
+    }
+
     pub fn now(&self) -> i64 {
         crate::now().max(self.ledger.clock)
     }
@@ -308,6 +313,15 @@ impl Record {
 
     pub fn damaged(&self, reason: impl Display) -> Error {
         damaged(&self.head, reason)
+    }
+}
+
+/// A way to ask whether this process still owns a run.
+pub(crate) struct Tenure(Arc<dyn Store>, Lease);
+
+impl Tenure {
+    pub async fn confirm(&self) -> Result<()> {
+        Ok(self.0.commit(Commit::new(self.1.clone())).await?)
     }
 }
 

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use planscript_engine::{Decision, Engine, EventKind, Options, Run, SqlStore, Status, StopToken, WaitKind, Worker};
-use planscript_tools::ToolSet;
+use planscript_tools::{ToolError, ToolSet, tool_fn};
 use tokio::task::JoinHandle;
 
-use crate::rig::{Rig, World, output, script, until, waits};
+use crate::rig::{Args, Rig, World, output, script, until, waits};
 use crate::server::Database;
 
 async fn open(url: &str, tools: ToolSet) -> Engine {
@@ -111,6 +111,25 @@ async fn a_worker_takes_up_the_run_of_a_process_that_died() {
     assert!(advance.await.unwrap().is_err());
     assert_eq!(world.sent("pay"), [1]);
     worker.end().await;
+}
+
+#[tokio::test]
+async fn an_owner_that_lost_its_run_does_not_try_an_effect_again() {
+    let Some(database) = Database::new().await else { return };
+    let (wire, attempts) = (Arc::new(database.wire().await), Arc::new(Mutex::new(0)));
+    let (cut, counted) = (wire.clone(), attempts.clone());
+    let pay = tool_fn("pay", "", move |_: Args| {
+        *counted.lock() += 1;
+        cut.cut();
+        async { Err::<(), _>(ToolError::transient("not now")) }
+    });
+    let tools = ToolSet::new().tool(pay);
+    let (doomed, engine) = (open(&wire.url, tools.clone()).await, open(&database.url, tools).await);
+    let advance = tokio::spawn(async move { doomed.start(script("r", "await pay({ n: 1 })"), &Options::new()).await });
+    until(async || engine.advance("r", &Options::new()).await.is_ok()).await;
+    wire.mend();
+    assert!(advance.await.unwrap().is_err());
+    assert_eq!((*attempts.lock(), waits(&engine.show("r").await.unwrap())), (1, vec![WaitKind::InDoubt]));
 }
 
 #[tokio::test]

@@ -13,9 +13,9 @@ mod overlap;
 mod processes;
 mod rig;
 mod runs;
-mod streams;
 #[path = "../../../storage/tests/it/server.rs"]
 mod server;
+mod streams;
 mod upgrades;
 mod waiting;
 mod watched;

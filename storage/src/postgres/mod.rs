@@ -42,6 +42,8 @@ const GRACE: Duration = Duration::from_secs(5);
 /// How often a writer asks whether anyone listens.
 const GREETING_INTERVAL: Duration = Duration::from_millis(100);
 
+const RANDOM_BITS: u32 = 20;
+
 struct Postgres {
     options: PgConnectOptions,
     shared: Weak<Shared>,
@@ -51,7 +53,7 @@ struct Postgres {
     channel: Arc<Channel>,
 }
 
-/// The lock's number.
+/// The lock's number: the server's time in milliseconds when the store was opened, and then some random bits.
 struct Lock(String);
 
 impl Presence for Lock {
@@ -73,10 +75,10 @@ pub(crate) async fn open(location: &Location, url: &str) -> Result<SqlStore> {
         error => StoreError::open(location, error),
     };
     let options = connect::options(url).map_err(refusal)?;
-    let first = connect::open(&options).await.map_err(refusal)?;
-    let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
-    // Above the numbers that graphile_worker locks.
-    let number = (high ^ low) >> 2 | 1 << 62;
+    let mut first = connect::open(&options).await.map_err(refusal)?;
+    let now = first.run("SELECT (extract(epoch FROM now()) * 1000)::bigint", &[]).await.map_err(refusal)?;
+    let now = read::<_, Vec<_>>(now, Row::int)?.pop().unwrap_or_default();
+    let number = (now << RANDOM_BITS | uuid::Uuid::new_v4().as_u64_pair().1 as i64 & ((1 << RANDOM_BITS) - 1)) as u64;
     Ok(SqlStore::new(Box::new(first), |shared| {
         let channel = Arc::new(Channel::new(shared.clone(), (number % i32::MAX as u64) as i32 + 1));
         let (lock, session, is_heard) = (Arc::new(Lock(number.to_string())), Mutex::default(), false.into());
@@ -138,10 +140,13 @@ impl Backend for Postgres {
             if self.session.lock().reconnected_at.is_some_and(|at| at.elapsed() < GRACE) {
                 return Ok(tokens);
             }
-            let sql = "WITH v (token, grace) AS ({rows}) SELECT token FROM v
-                       WHERE now() < pg_postmaster_start_time() + grace * interval '1 second'
+            let sql = "WITH v (token, opened_at, grace) AS ({rows}) SELECT token FROM v
+                       WHERE pg_postmaster_start_time()
+                               > greatest(to_timestamp(opened_at / 1000.0), now() - grace * interval '1 second')
                            OR NOT pg_try_advisory_xact_lock_shared(token::bigint)";
-            let tokens: Vec<_> = tokens.into_iter().map(|token| values![token, GRACE.as_secs()]).collect();
+            let opened_at = |token: &str| token.parse().map_or(0, |number: i64| number >> RANDOM_BITS);
+            let tokens: Vec<_> =
+                tokens.iter().map(|token| values![&**token, opened_at(token), GRACE.as_secs()]).collect();
             read(writer.run_on(sql, &tokens).await?, Row::text)
         })
     }

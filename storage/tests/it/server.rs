@@ -74,7 +74,13 @@ impl Drop for Database {
     fn drop(&mut self) {
         let (server, sql) = (self.server.clone(), format!("DROP DATABASE {} WITH (FORCE)", self.name));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        let _ = std::thread::spawn(move || runtime.block_on(execute(&server, sql))).join();
+        // The server waits for any connection that is half made, and this blocks the runtime that would finish it.
+        let (done, is_done) = std::sync::mpsc::channel();
+        std::thread::spawn(move || {
+            runtime.block_on(execute(&server, sql));
+            done.send(())
+        });
+        let _ = is_done.recv_timeout(std::time::Duration::from_secs(1));
     }
 }
 
