@@ -22,7 +22,8 @@ async fn main() -> Result<()> {
         let script = format!(":data\nfor n in range(calls)\n  @data.all.push({call})\nendfor");
         Blueprint::new().script(script).component(&greet).component(&write).build::<Value, Value>(&runtime, "each")
     };
-    let loops = [("template", each("greet({ name: n })").await?), ("generator", each("write({ name: n }).text").await?)];
+    let loops =
+        [("template", each("greet({ name: n })").await?), ("generator", each("write({ name: n }).text").await?)];
 
     let start = Instant::now();
     for _ in 0..most / 10 {

@@ -62,7 +62,8 @@ async fn main() -> Result<()> {
     let runtime = Runtime::in_memory();
 
     let house = Blueprint::new().model(models.chat(None)?).system("You work for a nature magazine. Be brief.");
-    let writer: Component<Value, Text> = Blueprint::new().template(WRITE).inherit(&house).text(&runtime, "writer").await?;
+    let writer: Component<Value, Text> =
+        Blueprint::new().template(WRITE).inherit(&house).text(&runtime, "writer").await?;
     let critic = Blueprint::new().model(second_model).template("Score this opening sentence: {{ draft }}");
     let critic: Component<Value, Object<Critique>> = critic.inherit(&house).object(&runtime, "critic").await?;
 

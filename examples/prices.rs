@@ -68,7 +68,8 @@ async fn main() -> Result<()> {
     let Prices { products } = gather.call(&wanted).await?;
     let took = start.elapsed();
     for Product { name, offers, failures } in products {
-        let offers = offers.iter().map(|Offer { vendor, cents }| format!("{vendor} {}.{:02}", cents / 100, cents % 100));
+        let offers =
+            offers.iter().map(|Offer { vendor, cents }| format!("{vendor} {}.{:02}", cents / 100, cents % 100));
         println!("{name:8} {}", Vec::from_iter(offers.chain(failures)).join(", "));
     }
     println!("\n{} calls of 100 to 300 ms took {took:.0?}.", wanted.products.len() * VENDORS.len());

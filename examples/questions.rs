@@ -69,8 +69,10 @@ async fn main() -> Result<()> {
         }
         drop(pieces);
         history = reply.finish().await?.response.message_history;
-        let prompt = history.iter().rfind(|message| message.role == "user").and_then(|message| message.content.as_str());
-        let sources = prompt.into_iter().flat_map(str::lines).filter_map(|line| line.strip_prefix("From ")?.strip_suffix(':'));
+        let prompt =
+            history.iter().rfind(|message| message.role == "user").and_then(|message| message.content.as_str());
+        let sources =
+            prompt.into_iter().flat_map(str::lines).filter_map(|line| line.strip_prefix("From ")?.strip_suffix(':'));
         println!("\n  (shown to the model: {})\n", Vec::from_iter(sources).join(", "));
     }
     Ok(())

@@ -83,11 +83,13 @@ impl Mark {
     }
 }
 
+type Stopped = (Box<Machine>, Stop);
+
 /// The default has no machine, and does nothing.
 #[derive(Default)]
 pub(crate) struct Script {
     machine: Option<Box<Machine>>,
-    job: Option<JoinHandle<Result<(Box<Machine>, Stop), JoinError>>>,
+    job: Option<JoinHandle<Result<Stopped, JoinError>>>,
     /// Why it last stopped; `None` if it has not run yet. Endings are not kept: the machine goes with them.
     last: Option<Stop>,
     undelivered: Vec<(CallId, Reply, i64)>,

@@ -12,8 +12,21 @@ const CHECK: &str = "$output";
 
 /// What a script's `run` may set for any generator, and for one of text.
 const OVERRIDABLE: [&str; 15] = [
-    "prompt", "messages", "live", "model", "system", "temperature", "maxTokens", "topP", "topK", "presencePenalty",
-    "frequencyPenalty", "seed", "stop", "tools", "maxSteps",
+    "prompt",
+    "messages",
+    "live",
+    "model",
+    "system",
+    "temperature",
+    "maxTokens",
+    "topP",
+    "topK",
+    "presencePenalty",
+    "frequencyPenalty",
+    "seed",
+    "stop",
+    "tools",
+    "maxSteps",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,7 +102,11 @@ impl Parts {
         }
         let check = self.output_check();
         let values: Map<_, _> = (self.blueprint.context.iter())
-            .filter_map(|(name, member)| if let Member::Value(value) = member { Some((name.clone(), value.clone())) } else { None })
+            .filter_map(
+                |(name, member)| {
+                    if let Member::Value(value) = member { Some((name.clone(), value.clone())) } else { None }
+                },
+            )
             .collect();
         let is_fixed = |name: &&String| role == Role::Tool && input["properties"].get(name.as_str()).is_none();
         let setup = json!({
@@ -146,7 +163,10 @@ impl Parts {
             let is_open = |name: &str| !context.contains_key(name) && name != "_toolCallOptions";
             if !matches!(self.blueprint.prompt, Some(Prompt::Function(_))) {
                 schema["properties"].as_object_mut().into_iter().for_each(|all| all.retain(|name, _| is_open(name)));
-                schema["required"].as_array_mut().into_iter().for_each(|all| all.retain(|it| it.as_str().is_some_and(is_open)));
+                schema["required"]
+                    .as_array_mut()
+                    .into_iter()
+                    .for_each(|all| all.retain(|it| it.as_str().is_some_and(is_open)));
             }
             schema
         })

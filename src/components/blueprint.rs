@@ -177,7 +177,8 @@ impl Blueprint {
     /// Adds a function under the tool's own name. Its marks and the policy for that name apply.
     pub fn function(mut self, tool: Tool) -> Self {
         let name = tool.spec().path.first().cloned().unwrap_or_default();
-        let known = if let Some(Member::Functions(known)) = self.context.remove(&name) { known } else { ToolSet::new() };
+        let known =
+            if let Some(Member::Functions(known)) = self.context.remove(&name) { known } else { ToolSet::new() };
         self.context.insert(name, Member::Functions(known.tool(tool)));
         self
     }

@@ -47,7 +47,9 @@ impl<I, O> Component<I, O> {
         let Blueprint { filters, loaders, trim_blocks, lstrip_blocks, input_schema, schema, .. } = &overrides;
         let has_options = trim_blocks.or(*lstrip_blocks).is_some();
         if has_options || !filters.is_empty() || !loaders.is_empty() || input_schema.is_some() || schema.is_some() {
-            return Err(Error::Invalid(format!("{name}: its schemas, filters, options and loaders cannot be overridden")));
+            return Err(Error::Invalid(format!(
+                "{name}: its schemas, filters, options and loaders cannot be overridden"
+            )));
         }
         let is_same_name = |(name, member): (&String, &Member)| {
             matches!((member, blueprint.context.get(name)), (Member::Value(_), Some(Member::Value(_))))
@@ -75,7 +77,12 @@ impl<I, O> Component<I, O> {
     }
 
     /// `T` is the type of the text, the object or the output.
-    pub(super) async fn build<T: JsonSchema>(blueprint: Blueprint, runtime: &Runtime, name: &str, kind: Kind) -> Result<Self>
+    pub(super) async fn build<T: JsonSchema>(
+        blueprint: Blueprint,
+        runtime: &Runtime,
+        name: &str,
+        kind: Kind,
+    ) -> Result<Self>
     where
         I: JsonSchema,
     {

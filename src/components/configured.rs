@@ -28,7 +28,8 @@ impl Runtime {
     /// Builds each component after those that it uses.
     pub(crate) async fn components(&self, configs: &BTreeMap<String, ComponentConfig>) -> Result<ToolSet> {
         let (mut rest, mut built) = (Vec::from_iter(configs), ToolSet::new());
-        let refuse = |name: &str, problem: &str| Error::Config(format!("the configuration's component `{name}`: {problem}"));
+        let refuse =
+            |name: &str, problem: &str| Error::Config(format!("the configuration's component `{name}`: {problem}"));
         while let Some((first, _)) = rest.first() {
             let used = |config: &ComponentConfig| -> Option<ToolSet> {
                 config.uses.iter().map(|name| built.get(std::slice::from_ref(name)).cloned()).collect()

@@ -39,7 +39,10 @@ async fn workflow(mut scope: Scope<'_>, file: String, path: &Path) -> Result<Bod
     Ok(Body {
         input: object_schema(workflow.inputs.iter().map(field)),
         description: Some(workflow.description.clone().unwrap_or_else(|| workflow.title.clone())),
-        warnings: warnings(&file, &workflow.warnings).into_iter().chain(failures.iter().map(servers::warning)).collect(),
+        warnings: warnings(&file, &workflow.warnings)
+            .into_iter()
+            .chain(failures.iter().map(servers::warning))
+            .collect(),
         server_failure: failures.first().map(ToString::to_string),
         ..scope.link(format!("{is_async}{}", workflow.function()), &workflow.source_map)
     })

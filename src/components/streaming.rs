@@ -113,14 +113,18 @@ enum News {
 impl Streaming<Text> {
     /// The pieces of the model's text, of all its steps.
     pub fn text(&mut self) -> BoxStream<'_, Result<String>> {
-        self.items(|news| if let News::Event(EventKind::Text { text, .. }) = news { vec![Ok(text)] } else { Vec::new() })
+        self.items(
+            |news| if let News::Event(EventKind::Text { text, .. }) = news { vec![Ok(text)] } else { Vec::new() },
+        )
     }
 }
 
 impl<T> Streaming<Object<T>> {
     /// The object so far, again and again. Only the last one has been checked.
     pub fn partials(&mut self) -> BoxStream<'_, Result<Value>> {
-        self.items(|news| if let News::Event(EventKind::Partial { value, .. }) = news { vec![Ok(value)] } else { Vec::new() })
+        self.items(
+            |news| if let News::Event(EventKind::Partial { value, .. }) = news { vec![Ok(value)] } else { Vec::new() },
+        )
     }
 }
 
@@ -130,7 +134,9 @@ impl<E: DeserializeOwned + Send + 'static> Streaming<Object<Vec<E>>> {
         let mut given = 0;
         self.items(move |news| {
             let whole = match &news {
-                News::Event(EventKind::Partial { value: Value::Array(all), .. }) => all.split_last().map(|(_, whole)| whole),
+                News::Event(EventKind::Partial { value: Value::Array(all), .. }) => {
+                    all.split_last().map(|(_, whole)| whole)
+                }
                 News::Output(output) => output["object"].as_array().map(Vec::as_slice),
                 News::Event(_) => None,
             };
@@ -170,7 +176,12 @@ impl OwnCalls {
 struct Watched(Tool, OwnCalls);
 
 impl Handler for Watched {
-    fn call<'a>(&'a self, _: &'a ToolSpec, args: &'a str, context: CallContext) -> BoxFuture<'a, Result<Outcome, ToolError>> {
+    fn call<'a>(
+        &'a self,
+        _: &'a ToolSpec,
+        args: &'a str,
+        context: CallContext,
+    ) -> BoxFuture<'a, Result<Outcome, ToolError>> {
         self.1.0.lock().unwrap_or_else(PoisonError::into_inner).insert(context.call_id());
         Box::pin(self.0.call(args, context))
     }

@@ -150,7 +150,8 @@ async fn hosts_hear_events_and_tokens_add_up() {
 
     let heard = heard.lock();
     let kind = |event| serde_json::from_str::<Value>(&serde_json::to_string(event).unwrap()).unwrap()["type"].take();
-    let expected = ["plan", "call_started", "text", "call_finished", "log", "waiting", "call_finished", "failed"];
+    let expected =
+        ["plan", "call_started", "text", "usage", "call_finished", "log", "waiting", "call_finished", "failed"];
     assert_eq!(heard.iter().map(kind).collect::<Vec<_>>(), expected);
     assert_eq!(*heard, std::iter::from_fn(|| subscriber.try_recv().ok()).collect::<Vec<_>>());
 }

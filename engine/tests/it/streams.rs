@@ -62,7 +62,7 @@ impl Provider for Actor {
     }
 
     fn embed<'a>(&'a self, _: &'a [String]) -> BoxFuture<'a, Result<Embeddings, ModelError>> {
-        unimplemented!()
+        Box::pin(std::future::ready(Ok(Embeddings::default())))
     }
 }
 
@@ -223,7 +223,8 @@ async fn a_pause_in_the_loop_keeps_the_reply_for_resumes_forks_and_exports() {
     for (step, requests) in [(steps[1].id, 2), (steps[0].id, 3)] {
         let fork = rig.engine.fork("s", Fork { step, ..Fork::default() }).await.unwrap();
         assert_eq!(output(&rig.engine.advance(&fork.id, &yes()).await.unwrap()), all);
-        assert_eq!((started.lock().len(), rig.engine.replay(&fork.id).await.unwrap().differences), (requests, vec![]));
+        assert_eq!(rig.engine.replay(&fork.id).await.unwrap().differences, []);
+        assert_eq!(started.lock().len(), requests);
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use planscript::components::{Blueprint, Component};
-use planscript::{Agent, Config, Models, Model, Outcome, Runtime, ScriptedModel, WaitKind, execute_agent};
+use planscript::{Agent, Config, Model, Models, Outcome, Runtime, ScriptedModel, WaitKind, execute_agent};
 use serde_json::{Value, json};
 
 use super::{Outbox, failure, mentions, result, run, waiting};
@@ -13,19 +13,22 @@ fn write(folder: &Path, name: &str, text: &str) -> std::path::PathBuf {
     folder.join(name)
 }
 
-const MARKDOWN: &str = "---\ninput:\n  topic: { type: text }\n  tone: { type: text }\n---\n\n{include(\"style.md\")} {tone} {topic}\n
+const MARKDOWN: &str =
+    "---\ninput:\n  topic: { type: text }\n  tone: { type: text }\n---\n\n{include(\"style.md\")} {tone} {topic}\n
 <GenText as=\"draft\" model=\"openai:m\" />\n";
 const YAML: &str = "name: Desk\ndefault_model: m\nstart_state: ask\nstates:
   ask: { type: input, prompt: Tone?, save_as: tone, next: write }
   write: { type: prompt, prompt: '{{tone}} {{topic}}', files: [style.md], save_as: draft }\n";
 const CASCADA: &str = ":data\nvar tone = user.ask({ prompt: 'Tone?' })\nimport 'lib.casc' as lib
 @data.draft = llm.generateText({ prompt: lib.style() ~ tone ~ ' ' ~ topic, model: 'openai:m' }).text";
-const SCRIPT: &str = "const tone = user.ask({ prompt: 'Tone?' });\nconst style = files.read({ path: 'style.md', beside: FOLDER }).text;
+const SCRIPT: &str =
+    "const tone = user.ask({ prompt: 'Tone?' });\nconst style = files.read({ path: 'style.md', beside: FOLDER }).text;
 result = { draft: llm.generateText({ prompt: `${style} ${tone} ${topic}`, model: 'openai:m' }).text };";
 
 #[tokio::test]
 async fn a_question_in_a_file_pauses_the_plan_and_outlasts_a_change_of_the_file() {
-    for (name, text, line) in [("a.mdx", MARKDOWN, 4), ("a.yaml", YAML, 5), ("a.casc", CASCADA, 2), ("a.js", SCRIPT, 1)] {
+    for (name, text, line) in [("a.mdx", MARKDOWN, 4), ("a.yaml", YAML, 5), ("a.casc", CASCADA, 2), ("a.js", SCRIPT, 1)]
+    {
         let (folder, outbox, model) = (tempfile::tempdir().unwrap(), Outbox::default(), ScriptedModel::new(["Done"]));
         std::fs::create_dir(folder.path().join("prompts")).unwrap();
         ["style.md", "prompts/style.md"].iter().for_each(|name| _ = write(folder.path(), name, "Be brief."));
@@ -39,7 +42,8 @@ async fn a_question_in_a_file_pauses_the_plan_and_outlasts_a_change_of_the_file(
             let draft: Component = Blueprint::new().file(&file).build(&runtime, "draft").await.unwrap();
             runtime.tool(draft.tool()).tool(outbox.tool())
         };
-        let mut agent: Agent = Agent::from_code(&open().await, "send('before');\nreturn draft({ topic: 'tea' }).draft;");
+        let mut agent: Agent =
+            Agent::from_code(&open().await, "send('before');\nreturn draft({ topic: 'tea' }).draft;");
         let call = waiting(execute_agent(&mut agent).await);
         assert_eq!((call.kind, call.file.as_deref(), call.line), (WaitKind::Input, file.to_str(), Some(line)));
 
@@ -84,7 +88,8 @@ async fn a_script_file_means_what_it_does_when_run_alone() {
         let blueprint = Blueprint::new().file(write(folder.path(), name, text)).function(double);
         assert_eq!(result(blueprint, json!({ "n": 1 })).await.unwrap(), expected, "{text}");
     }
-    let attempt = async |text| result(Blueprint::new().file(write(folder.path(), "b.js", text)), json!({})).await.unwrap_err();
+    let attempt =
+        async |text| result(Blueprint::new().file(write(folder.path(), "b.js", text)), json!({})).await.unwrap_err();
     mentions(attempt("return n;").await, "`n` is missing");
     mentions(attempt("\n\nnull.x;").await, "on line 3 of");
     assert_eq!(attempt("\n}); (function () {").await.summary().line, Some(2));
@@ -122,7 +127,8 @@ async fn a_nested_file_retrieves_writes_and_sleeps() {
     write(folder.path(), "notes/returns.md", "Returns take a month.");
     let ask = "name: Ask\ndefault_model: m\nstart_state: a\nstates:
   a: { type: prompt, prompt: Returns?, rag: { directory: ./notes }, save_as: answer }";
-    let keep = "files.write({ path: 'a.txt', text: ask().answer });\nawait new Promise((wake) => setTimeout(wake, 60000));";
+    let keep =
+        "files.write({ path: 'a.txt', text: ask().answer });\nawait new Promise((wake) => setTimeout(wake, 60000));";
     let runtime = Runtime::in_memory();
     let ask = Blueprint::new().model(Model::new("ollama:m", model.clone())).file(write(folder.path(), "ask.yaml", ask));
     let ask: Component = ask.build(&runtime, "ask").await.unwrap();

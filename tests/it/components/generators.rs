@@ -84,9 +84,13 @@ async fn a_child_wins_and_an_override_lasts_one_call() {
     assert_eq!(writer.call(&json!({})).with(other).await.unwrap().text, "b");
     writer.call(&json!({})).with(Blueprint::new().template("new {{ y }}")).await.unwrap();
     let seen = [first.requests(), second.requests()].concat();
-    let seen: Vec<_> = seen.iter().map(|it| (it.text(), it.sampling.temperature.unwrap(), it.sampling.max_tokens)).collect();
+    let seen: Vec<_> =
+        seen.iter().map(|it| (it.text(), it.sampling.temperature.unwrap(), it.sampling.max_tokens)).collect();
     assert_eq!(seen, [("124".into(), 0.5, Some(9)), ("new 2".into(), 0.5, Some(9)), ("723".into(), 0.9, Some(9))]);
-    mentions(writer.call(&json!({})).with(Blueprint::new().trim_blocks(false)).await.unwrap_err(), "cannot be overridden");
+    mentions(
+        writer.call(&json!({})).with(Blueprint::new().trim_blocks(false)).await.unwrap_err(),
+        "cannot be overridden",
+    );
 }
 
 #[tokio::test]
@@ -101,7 +105,10 @@ async fn history_leaves_out_the_configured_messages() {
     assert_eq!(second.response.message_history, [first.response.messages, second.response.messages].concat());
 }
 
-async fn object<T: JsonSchema + DeserializeOwned + 'static>(blueprint: Blueprint, reply: &str) -> planscript::Result<T> {
+async fn object<T: JsonSchema + DeserializeOwned + 'static>(
+    blueprint: Blueprint,
+    reply: &str,
+) -> planscript::Result<T> {
     let blueprint = blueprint.model(ScriptedModel::new([reply])).prompt("Go");
     let generator: Component<(), Object<T>> = blueprint.object(&Runtime::in_memory(), "make").await?;
     Ok(generator.call(&()).await?.object)
@@ -130,9 +137,11 @@ async fn a_bad_input_reaches_no_model() {
 #[tokio::test]
 async fn a_model_calls_tools_and_components() {
     let (runtime, outbox) = (Runtime::in_memory(), Outbox::default());
-    let shout = Blueprint::new().description("Shouts").template("{{ topic | upper }} {{ _toolCallOptions.toolCallId }}");
+    let shout =
+        Blueprint::new().description("Shouts").template("{{ topic | upper }} {{ _toolCallOptions.toolCallId }}");
     let shout: Component<Topic, String> = shout.build(&runtime, "shout").await.unwrap();
-    let model = ScriptedModel::new([calling("shout", json!({ "topic": "a" })), calling("send", json!({ "text": "b" }))]);
+    let model =
+        ScriptedModel::new([calling("shout", json!({ "topic": "a" })), calling("send", json!({ "text": "b" }))]);
     model.push("done");
     let helper = Blueprint::new().model(model.clone()).tool(shout.tool()).tool(outbox.tool());
     let reply = helper.text::<String>(&runtime, "helper").await.unwrap().call("Go").await.unwrap();
@@ -154,7 +163,9 @@ async fn a_script_calls_a_generator_in_every_way() {
     assert_eq!(texts, ["On tea", "On rain", "{{ topic }}", "On rain\n2\nMore", "On ice"]);
     assert_eq!(model.requests()[4].sampling.temperature, Some(0.25));
 
-    for (call, problem) in [("writer('{{ a }}', { a: 1 })", "plain text"), ("writer.run({ schema: {} })", "cannot set `schema`")] {
+    for (call, problem) in
+        [("writer('{{ a }}', { a: 1 })", "plain text"), ("writer.run({ schema: {} })", "cannot set `schema`")]
+    {
         let caller = Blueprint::new().script(format!("@value = {call}")).component(&writer);
         mentions(result(caller, json!({})).await.unwrap_err(), problem);
     }

@@ -10,7 +10,8 @@ use tokio::net::TcpListener;
 use super::{mentions, result};
 
 async fn render(loaders: impl IntoIterator<Item = Loader>, name: &str) -> Result<String, String> {
-    let blueprint = loaders.into_iter().fold(Blueprint::new(), Blueprint::loader).prompt(Prompt::LoadTemplate(name.into()));
+    let blueprint =
+        loaders.into_iter().fold(Blueprint::new(), Blueprint::loader).prompt(Prompt::LoadTemplate(name.into()));
     result(blueprint, json!({})).await.map(|text| text.as_str().unwrap().into()).map_err(|error| error.to_string())
 }
 
@@ -51,7 +52,8 @@ async fn a_folder_is_never_left() {
     let outer = tempfile::tempdir().unwrap();
     let folder = outer.path().join("prompts");
     std::fs::create_dir(&folder).unwrap();
-    for (name, text) in [("a", "\u{feff}1\r\n2"), ("../secret", "s"), (".env", "s"), ("b", "{% include '../secret' %}")] {
+    for (name, text) in [("a", "\u{feff}1\r\n2"), ("../secret", "s"), (".env", "s"), ("b", "{% include '../secret' %}")]
+    {
         std::fs::write(folder.join(name), text).unwrap();
     }
     let text = Blueprint::new().loader(Loader::folder(&folder)).prompt(Prompt::LoadText("a".into()));

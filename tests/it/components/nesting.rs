@@ -22,13 +22,21 @@ async fn a_direct_call_waits_and_is_resumed_with_the_source_that_it_began_with()
     let first = notify(&open().await, &outbox, NOTIFY).await;
     let stored = unfinished(first.call(&json!({ "who": "a" })).await);
     let call = &stored.waiting[0];
-    assert_eq!((call.tool.as_deref(), call.file.as_deref(), call.line), (Some("risky.send"), Some("notify.casc"), Some(3)));
+    assert_eq!(
+        (call.tool.as_deref(), call.file.as_deref(), call.line),
+        (Some("risky.send"), Some("notify.casc"), Some(3))
+    );
     let other = unfinished(first.call(&json!({ "who": "b" })).with_id("b").await);
 
-    mentions(open().await.load::<Value>("b").await.unwrap().approve(other.waiting[0].id).await.unwrap_err(), "is missing");
+    mentions(
+        open().await.load::<Value>("b").await.unwrap().approve(other.waiting[0].id).await.unwrap_err(),
+        "is missing",
+    );
     let changed = notify(&open().await, &outbox, ":text\n@text('changed')").await;
     let worker = open().await.tool(changed.tool());
-    for (mut agent, expected) in [(changed.load(&stored.id).await.unwrap(), "sent a"), (worker.load("b").await.unwrap(), "sent b")] {
+    for (mut agent, expected) in
+        [(changed.load(&stored.id).await.unwrap(), "sent a"), (worker.load("b").await.unwrap(), "sent b")]
+    {
         agent.approve(call.id).await.unwrap();
         assert_eq!(execute_agent(&mut agent).await.unwrap(), Outcome::Completed(expected.into()));
     }
@@ -74,7 +82,10 @@ async fn the_policy_covers_a_component_and_the_tools_in_it() {
     let runtime = runtime.clone().tools("team", ToolSet::new().tool(tool.clone().needs_approval()));
     let mut agent: Agent = Agent::from_code(&runtime, "return team.notify({ who: 'a' });");
     let call = waiting(execute_agent(&mut agent).await);
-    assert_eq!((call.kind, call.tool.as_deref(), call.args.as_str()), (WaitKind::Approval, Some("team.notify"), r#"{"who":"a"}"#));
+    assert_eq!(
+        (call.kind, call.tool.as_deref(), call.args.as_str()),
+        (WaitKind::Approval, Some("team.notify"), r#"{"who":"a"}"#)
+    );
     agent.decide(&Decision::approve_with(r#"{"who":"b"}"#).call(call.id)).await.unwrap();
     assert_eq!(execute_agent(&mut agent).await.unwrap(), Outcome::Completed(json!("sent b")));
     assert_eq!(outbox.sent(), ["b"]);
@@ -91,7 +102,10 @@ async fn a_plan_cannot_reach_or_replace_the_context() {
     mentions(failure(run(&runtime, "notify(null, 0, 0, { context: { sign: 'y' } });").await).message, "`sign`");
     assert!(outbox.sent().is_empty());
     let declarations = runtime.engine().tools().catalog().declarations();
-    assert!(declarations.contains("who") && !declarations.contains("sign") && !declarations.contains("send"), "{declarations}");
+    assert!(
+        declarations.contains("who") && !declarations.contains("sign") && !declarations.contains("send"),
+        "{declarations}"
+    );
 }
 
 #[tokio::test]
@@ -99,7 +113,8 @@ async fn the_runtimes_tools_are_among_the_effects_and_keep_their_present_marks()
     let outbox = Outbox::default();
     let mail = |tool| ToolSet::new().tool(tool);
     let runtime = Runtime::in_memory().tools("mail", mail(outbox.tool())).tools("other", mail(outbox.tool()));
-    let tell: Component<(), Value> = Blueprint::new().script("mail['se' ~ 'nd']('a')").build(&runtime, "tell").await.unwrap();
+    let tell: Component<(), Value> =
+        Blueprint::new().script("mail['se' ~ 'nd']('a')").build(&runtime, "tell").await.unwrap();
     let runtime = runtime.tool(tell.tool()).tools("mail", mail(outbox.tool().needs_approval()));
     let mut agent: Agent = Agent::from_code(&runtime, "tell();");
     assert_eq!(agent.effects(), ["mail.send"]);
@@ -111,7 +126,8 @@ async fn a_script_offers_its_own_function_to_a_model_although_the_runtime_has_on
     let (own, shared) = (Outbox::default(), Outbox::default());
     let model = ScriptedModel::new([calling("send", json!({ "text": "a" })), "done".into()]);
     let runtime = Runtime::in_memory().built_in_tools(model).tool(shared.tool().params(["other"]));
-    let ask = Blueprint::new().template("{{ llm.generateText({ prompt: 'Go', tools: [send] }).text }}").function(own.tool());
+    let ask =
+        Blueprint::new().template("{{ llm.generateText({ prompt: 'Go', tools: [send] }).text }}").function(own.tool());
     assert_eq!(ask.build::<(), String>(&runtime, "ask").await.unwrap().call(&()).await.unwrap(), "done");
     assert_eq!((own.sent(), shared.sent()), (vec!["a".into()], vec![]));
 }

@@ -27,7 +27,8 @@ async fn a_template_sees_values_functions_filters_and_the_runtimes_tools() {
         tokio::task::yield_now().await;
         Ok::<_, ToolError>(format!("{text:>width$}"))
     });
-    let template = "  {% if true %}\n{{ double(a) }} {{ shared.double(b) }} {{ math.double(3) }}{{ 'x' | pad(3) }}{% endif %}";
+    let template =
+        "  {% if true %}\n{{ double(a) }} {{ shared.double(b) }} {{ math.double(3) }}{{ 'x' | pad(3) }}{% endif %}";
     let child = Blueprint::new().template(template).trim_blocks(true).value("a", 1).function(double.clone());
     let child = child.functions(ToolSet::new().namespace("math", ToolSet::new().tool(double))).inherit(&parent);
     let page: Component<Value, String> = child.build(&runtime, "page").await.unwrap();
@@ -75,7 +76,10 @@ async fn mistakes_are_found_when_it_is_built() {
     mentions(result(new().template("a\n{{ x"), json!({})).await.unwrap_err(), "it.njk: line 2");
     mentions(result(new(), json!({})).await.unwrap_err(), "give it a template");
     let keyed_by_pairs = std::collections::BTreeMap::from([((1, 2), 3)]);
-    mentions(result(new().prompt("a").value("v", keyed_by_pairs), json!({})).await.unwrap_err(), "`v` has no JSON form");
+    mentions(
+        result(new().prompt("a").value("v", keyed_by_pairs), json!({})).await.unwrap_err(),
+        "`v` has no JSON form",
+    );
     mentions(new().prompt("a").build::<u32, String>(&runtime, "it").await.unwrap_err(), "must be a struct");
     for name in ["", "two words", "delete", "a;b", "$input"] {
         mentions(new().prompt("a").build::<(), String>(&runtime, name).await.unwrap_err(), "name");
@@ -86,7 +90,11 @@ async fn mistakes_are_found_when_it_is_built() {
 struct Meeting(&'static str, Arc<Barrier>);
 
 impl Provider for Meeting {
-    fn generate<'a>(&'a self, request: &'a Request, _: Option<OnDelta<'a>>) -> BoxFuture<'a, Result<Reply, ModelError>> {
+    fn generate<'a>(
+        &'a self,
+        request: &'a Request,
+        _: Option<OnDelta<'a>>,
+    ) -> BoxFuture<'a, Result<Reply, ModelError>> {
         Box::pin(async {
             let met = tokio::time::timeout(Duration::from_secs(30), self.1.wait()).await;
             met.map_err(|_| ModelError::Config("the requests did not overlap".into()))?;
@@ -105,10 +113,12 @@ async fn components_overlap_with_models_of_their_own() {
     };
     let (first, second) = (generator("first").await, generator("second").await);
     let both = Blueprint::new().script(":text\n@text(second({ x: first({ x }).text }).text)");
-    let both: Component<Value, String> = both.component(&first).component(&second).build(&runtime, "both").await.unwrap();
+    let both: Component<Value, String> =
+        both.component(&first).component(&second).build(&runtime, "both").await.unwrap();
     let expected = json!(["second(first(1))", "second(first(2))", "second(first(3))"]);
 
-    let each = Blueprint::new().script(":data\nfor x in [1, 2, 3]\n@data.all.push(both({ x }))\nendfor").component(&both);
+    let each =
+        Blueprint::new().script(":data\nfor x in [1, 2, 3]\n@data.all.push(both({ x }))\nendfor").component(&both);
     assert_eq!(result(each, json!({})).await.unwrap()["all"], expected);
     let runtime = runtime.clone().tool(both.tool()).tool(first.tool()).tool(second.tool());
     for plan in [

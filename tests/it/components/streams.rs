@@ -27,7 +27,8 @@ async fn text_is_that_of_the_generators_own_model() {
     let runtime = Runtime::in_memory();
     let inner = Blueprint::new().model(ScriptedModel::new(["not this"])).prompt("Go");
     let inner: Component<(), Text> = inner.text(&runtime, "inner").await.unwrap();
-    let outer = Blueprint::new().model(ScriptedModel::new(["one two"])).template("{{ inner().text }}").component(&inner);
+    let outer =
+        Blueprint::new().model(ScriptedModel::new(["one two"])).template("{{ inner().text }}").component(&inner);
     let outer: Component<(), Text> = outer.text(&runtime, "outer").await.unwrap();
     let mut reply = outer.call(&()).stream();
     assert_eq!(reply.text().try_collect::<Vec<_>>().await.unwrap(), ["one ", "two"]);
@@ -55,7 +56,11 @@ async fn an_array_comes_in_parts_and_by_element() {
 struct Stuck;
 
 impl Provider for Stuck {
-    fn generate<'a>(&'a self, _: &'a Request, on_delta: Option<OnDelta<'a>>) -> BoxFuture<'a, Result<Reply, ModelError>> {
+    fn generate<'a>(
+        &'a self,
+        _: &'a Request,
+        on_delta: Option<OnDelta<'a>>,
+    ) -> BoxFuture<'a, Result<Reply, ModelError>> {
         on_delta.unwrap()(Delta::Text("first"));
         Box::pin(std::future::pending())
     }
@@ -64,7 +69,8 @@ impl Provider for Stuck {
 #[tokio::test]
 async fn a_piece_comes_before_the_end_and_dropping_cancels() {
     let runtime = Runtime::in_memory();
-    let chat: Component<String, Text> = Blueprint::new().model(Model::new("stuck", Stuck)).text(&runtime, "chat").await.unwrap();
+    let chat: Component<String, Text> =
+        Blueprint::new().model(Model::new("stuck", Stuck)).text(&runtime, "chat").await.unwrap();
     assert_eq!(chat.call("Go").with_id("r").stream().text().try_next().await.unwrap().unwrap(), "first");
     while runtime.engine().show("r").await.unwrap().status != Status::Cancelled {
         tokio::time::sleep(std::time::Duration::from_millis(5)).await;
