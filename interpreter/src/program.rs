@@ -32,9 +32,17 @@ pub(crate) struct Source {
     pub text: String,
     /// Its number among the units. A tool's script has none.
     pub unit: Option<usize>,
-    /// What puts a tool's script into positions: its map, and the number that positions give the map's first file.
-    pub origin: Option<(Arc<SourceMap>, usize)>,
+    pub origin: Option<Origin>,
     pub lines: OnceLock<Lines>,
+}
+
+/// Of a tool's script that was made from the user's files.
+pub(crate) struct Origin {
+    map: Arc<SourceMap>,
+    /// The number that positions give the map's first file.
+    first_file: usize,
+    /// As of a unit.
+    asynchronous: bool,
 }
 
 #[derive(Clone)]
@@ -135,7 +143,8 @@ impl Program {
             problems.iter().map(|problem| Diagnostic::error("", 0, explain(problem))).collect::<Vec<_>>()
         })?;
         let first_file = || Position::FIRST_NESTED + before.iter().map(|tool| tool.files().len()).sum::<usize>();
-        let origin = binding.nesting.source_map.clone().map(|map| (map, first_file()));
+        let (map, asynchronous) = (binding.nesting.source_map.clone(), lowered.asynchronous);
+        let origin = map.map(|map| Origin { map, first_file: first_file(), asynchronous });
         let code = self.add_source(&name, text, None, origin, lowered.functions);
         self.tool_scripts.insert(tool, code);
         self.globals.list = lowered.globals.list;
@@ -164,7 +173,7 @@ impl Program {
         name: &str,
         text: String,
         unit: Option<usize>,
-        origin: Option<(Arc<SourceMap>, usize)>,
+        origin: Option<Origin>,
         functions: Vec<Function>,
     ) -> CodeId {
         let first = CodeId(self.functions.len() as u32);
@@ -206,10 +215,15 @@ impl Program {
         self.source_of(id).is_some_and(|source| source.unit.is_some() || source.origin.is_some())
     }
 
+    /// If the code is from a nested file: whether a tool that a built-in calls for it gives a promise.
+    pub fn is_asynchronous(&self, id: CodeId) -> Option<bool> {
+        Some(self.source_of(id)?.origin.as_ref()?.asynchronous)
+    }
+
     pub fn position(&self, site: Site) -> Option<Position> {
         let source = self.source_of(site.code)?;
         let (line, column) = source.lines.get_or_init(|| Lines::new(&source.text)).locate(&source.text, site.offset);
-        let Some((map, first_file)) = &source.origin else {
+        let Some(Origin { map, first_file, .. }) = &source.origin else {
             return Some(Position { unit: source.unit?, line, column });
         };
         let Place { file, line, column } = map.locate(line, column)?;
@@ -234,7 +248,7 @@ impl Program {
 
     pub fn unit_name(&self, unit: usize) -> &str {
         let name = self.sources.iter().find_map(|source| match &source.origin {
-            Some((map, first_file)) => map.files().get(unit.checked_sub(*first_file)?),
+            Some(Origin { map, first_file, .. }) => map.files().get(unit.checked_sub(*first_file)?),
             None => Some(&source.name).filter(|_| source.unit == Some(unit)),
         });
         name.map_or("", String::as_str)

@@ -74,8 +74,9 @@ fn script(mut scope: Scope<'_>, file: String, text: &str) -> Result<Body> {
     if !diagnostics.is_empty() {
         return Err(engine::Error::Refused { file, diagnostics }.into());
     }
-    let is_free = |tool: &Tool| !tool.spec().path.first().is_some_and(|name| scope.inputs.contains(name));
-    scope.shared = scope.shared.clone().into_iter().filter(is_free).collect();
+    let is_free = |tool: &&Tool| !tool.spec().path.first().is_some_and(|name| scope.inputs.contains(name));
+    let without_hidden = |tools: &ToolSet| tools.iter().filter(is_free).cloned().collect();
+    (scope.shared, scope.own) = (without_hidden(&scope.shared), without_hidden(&scope.own));
     let inputs = scope.check(&file, text.clone()).0.unknown_names;
 
     let (is_async, wait) = if awaits(&scope, &file, &text) { ("async ", "await ") } else { ("", "") };

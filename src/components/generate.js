@@ -6,7 +6,7 @@ async function generate(setup, body, ask, tools, [context, input, call]) {
 
   const { prompt: replacement, messages: history = [], live, ...overrides } = call;
   const prompt = replacement ?? (setup.takesPrompt ? input.prompt : undefined) ?? body(context, input) ?? [];
-  if (typeof prompt !== "string" && !Array.isArray(prompt)) refuse("the prompt must come to text or a list of messages");
+  if (typeof prompt !== "string" && !Array.isArray(prompt)) refuse("the prompt must come to text or messages");
   const opening = typeof prompt === "string" ? [{ role: "user", content: prompt }] : prompt;
 
   const request = { ...setup.request, messages: [...setup.messages, ...history, ...opening] };

@@ -141,6 +141,11 @@ impl ToolSpec {
         self.path.join(".")
     }
 
+    /// Without what is inside it. A component's script holds its prompts and its context.
+    pub fn outline(&self) -> Self {
+        Self { script: None, nested: None, ..self.clone() }
+    }
+
     /// Whether a call of it changes something. A component does so only through the tools inside it.
     pub fn is_effect(&self) -> bool {
         let is_wrapper = self.nested.is_some() || self.hidden && self.script.is_some();

@@ -11,7 +11,7 @@ use crate::terminal::{Style, Text};
 pub async fn tools(context: &mut Context) -> Result<Exit> {
     let catalog = context.start(Database::Unused).await?.engine().tools().catalog();
     let declarations = catalog.declarations();
-    let tools: Vec<_> = catalog.iter().filter(|tool| !tool.hidden).collect();
+    let tools: Vec<_> = catalog.iter().filter(|tool| !tool.hidden).map(|tool| tool.outline()).collect();
     context.screen.result(&json!({ "tools": tools, "declarations": declarations }), || declarations.trim_end().into());
     Ok(Exit::Done)
 }

@@ -142,11 +142,19 @@ impl<'p> Vm<'p> {
 
     /// With a `new_target`, the callee must be a constructor.
     pub fn dispatch(&mut self, callee: Value, args: &Args) -> Result {
-        let direct = !self.state.unit.asynchronous;
+        let nested = if self.program.scoped.is_empty() { None } else { self.is_asynchronous_here(callee) };
+        let direct = !nested.unwrap_or(self.state.unit.asynchronous);
         self.try_dispatch(callee, args, direct).map_err(|abrupt| match abrupt {
             Abrupt::BAIL => self.wrong(callee, "is not a function"),
             _ => abrupt,
         })
+    }
+
+    /// A nested file calls tools in its own way, whatever the unit's is.
+    #[cold]
+    fn is_asynchronous_here(&self, callee: Value) -> Option<bool> {
+        matches!(self.heap.kind(callee), Kind::Tool(_) | Kind::Bound(_)).then_some(())?;
+        self.program.is_asynchronous(self.trace().first()?.code)
     }
 
     /// Bails if the callee is no function. `direct` says how a tool is called.

@@ -115,7 +115,7 @@ pub(super) async fn health(app: State<App>) -> Result<Json<Health>> {
 
 pub(super) async fn tools(app: State<App>) -> Json<Tools> {
     let catalog = app.engine().tools().catalog();
-    let tools = catalog.iter().filter(|tool| !tool.hidden).cloned().collect();
+    let tools = catalog.iter().filter(|tool| !tool.hidden).map(|tool| tool.outline()).collect();
     Json(Tools { tools, declarations: catalog.declarations() })
 }
 

@@ -96,6 +96,22 @@ async fn a_script_file_means_what_it_does_when_run_alone() {
 }
 
 #[tokio::test]
+async fn a_script_file_keeps_its_own_way_of_calling_under_any_plan() {
+    let (folder, outbox, runtime) = (tempfile::tempdir().unwrap(), Outbox::default(), Runtime::in_memory());
+    for text in [
+        "return ['a', 'b'].map(send).includes('sent ' + user);",
+        "return (await Promise.all(['a', 'b'].map(send).map((sent) => sent.then(String)))).includes('sent ' + user);",
+    ] {
+        let file = Blueprint::new().file(write(folder.path(), "a.js", text)).function(outbox.tool());
+        let file = file.input_schema(json!({ "type": "object", "properties": { "user": { "type": "string" } } }));
+        let runtime = runtime.clone().tool(file.build::<Value, bool>(&runtime, "file").await.unwrap().tool());
+        for plan in ["return [file({ user: 'b' })];", "return await Promise.all([file({ user: 'b' })]);"] {
+            assert_eq!(run(&runtime, plan).await, Outcome::Completed(json!([true])), "{text} {plan}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_configuration_makes_files_into_tools() {
     let (folder, outbox) = (tempfile::tempdir().unwrap(), Outbox::default());
     write(folder.path(), "tell.js", "return send(sign({ who }));");

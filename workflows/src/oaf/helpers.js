@@ -99,7 +99,8 @@ function $write(state, variable, value, agent, writers) {
   const { marker } = agent;
   const { name, reducer } = variable;
   if (reducer === undefined && writers.has(name)) {
-    $raise(agent.error(`The agents "${writers.get(name)}" and "${marker.name}" both wrote "${name}", which has no @reducer`));
+    const both = `The agents "${writers.get(name)}" and "${marker.name}"`;
+    $raise(agent.error(`${both} both wrote "${name}", which has no @reducer`));
   }
   writers.set(name, marker.name);
   const combined = $reduce(variable, state[name], value);

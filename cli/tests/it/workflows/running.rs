@@ -77,7 +77,7 @@ fn places_are_in_the_users_files_even_when_those_are_gone() {
     let trace = sandbox.json("trace r", 0);
     let asked = trace["steps"].as_array().unwrap().iter().find(|step| step["tool"] == "llm.generateStep");
     assert_eq!(place(asked.unwrap()), json!(["child.yaml", 6]));
-    assert!(format!("{:?}", sandbox.text("replay r").stdout).contains("0 differences"));
+    assert!(sandbox.text("replay r").stdout.contains("0 differences"));
 }
 
 #[test]
@@ -145,6 +145,8 @@ fn a_configured_workflow_is_a_tool_that_keeps_its_server_to_itself() {
     sandbox.write("planscript.toml", "components.opener.file = 'flow.yaml'");
     sandbox.write("plan.js", "return [opener().said, typeof vault];");
     assert_eq!(sandbox.json("check plan.js", 0)["effects"], json!(["vault.open"]));
+    let listed = sandbox.json("tools", 0).to_string();
+    assert!(listed.contains("opener") && !listed.contains("Open it"));
     let call = &sandbox.json(&format!("run plan.js --id r {MODEL}"), 3)["waiting"][0];
     assert_eq!(call["tool"], "vault.open");
     assert_eq!(sandbox.json("approve r", 0)["output"], json!(["Done", "undefined"]));
