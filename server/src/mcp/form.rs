@@ -77,7 +77,8 @@ impl Answer {
         let answer = match self {
             Self::Field(field) => field,
             Self::Fields(fields) => {
-                return json!({ "type": "object", "properties": fields, "required": question.schema.json()["required"] });
+                let required = &question.schema.json()["required"];
+                return json!({ "type": "object", "properties": fields, "required": required });
             }
             Self::Json => {
                 let description = exact(&format!("As JSON: {}", question.schema.to_type())).into_owned();

@@ -1,7 +1,7 @@
 //! Code mode for any MCP client: a few tools that stand in front of all the others.
 //!
-//! A request only starts a run and watches it. Another task advances it, so no client can cut one off. Nothing that
-//! the calling model writes is ever taken as a decision: those come from the client's dialogue with a person, or elsewhere.
+//! A request only starts a run and watches it. Another task advances it, so no client can cut one off. Nothing that the
+//! calling model writes is ever taken as a decision: those come from the client's dialogue with a person, or elsewhere.
 
 mod dialogue;
 mod form;

@@ -84,10 +84,13 @@ impl Mcp {
                     () = &mut time_is_up => is_last_look = true,
                 },
                 None if has_news(&run, known.as_deref(), wait) => break,
-                None => tokio::select! {
-                    _ = timeout(LOOK_INTERVAL, async { drop(board.live.wait_for(|live| live.rests != rests).await) }) => {}
-                    () = &mut time_is_up => is_last_look = true,
-                },
+                None => {
+                    let rested = async { drop(board.live.wait_for(|live| live.rests != rests).await) };
+                    tokio::select! {
+                        _ = timeout(LOOK_INTERVAL, rested) => {}
+                        () = &mut time_is_up => is_last_look = true,
+                    }
+                }
             }
         }
         Seen::Run(Box::new(run))

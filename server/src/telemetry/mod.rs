@@ -17,8 +17,8 @@ pub struct Telemetry {
 }
 
 impl Telemetry {
-    /// Sets the process's subscriber, unless it has one. That gives each warning to `warn` and, with the feature `otel`,
-    /// exports spans if the standard `OTEL_*` variables ask for that.
+    /// Sets the process's subscriber, unless it has one. That gives each warning to `warn` and, with the feature
+    /// `otel`, exports spans if the standard `OTEL_*` variables ask for that.
     pub fn start(warn: impl Fn(&str) + Send + Sync + 'static) -> Self {
         #[cfg(feature = "otel")]
         let export = otlp::Export::from_environment().unwrap_or_else(|problem| {

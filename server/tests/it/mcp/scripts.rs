@@ -150,7 +150,8 @@ async fn a_distant_timer_is_not_waited_for_and_its_run_can_be_cancelled() {
 #[tokio::test]
 async fn long_output_comes_in_parts_and_logs_are_cut_with_a_note() {
     let mut client = Client::plain().await;
-    let code = "for (let i = 0; i < 900; i++) console.log('line', i); console.log('x'.repeat(5000)); return 'é😀'.repeat(9000);";
+    let code = "for (let i = 0; i < 900; i++) console.log('line', i); console.log('x'.repeat(5000));
+        return 'é😀'.repeat(9000);";
     let mut part = client.run(code).await;
     let logs = part["logs"].as_array().unwrap();
     assert!(logs.last().unwrap().as_str().unwrap().ends_with("[3500 more bytes were cut]"));
