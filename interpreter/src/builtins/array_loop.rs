@@ -204,8 +204,8 @@ impl ArrayLoop {
     #[inline(always)]
     fn take_answer(&mut self, vm: &mut Vm, mut answer: Value) -> Result<Option<Value>> {
         match self.method {
-            Method::ForEach => {}
-            Method::Map => self.list.push(answer),
+            Method::ForEach if !vm.heap.is_tool_promise(answer) || vm.keeps_promises() => {}
+            Method::Map if !vm.heap.is_tool_promise(answer) || vm.keeps_promises() => self.list.push(answer),
             Method::Reduce => self.total = answer,
             Method::Filter | Method::FlatMap if answer == Value::UNKNOWN => self.total = answer,
             // The answer is a tool's promise, or an array with getters: the result of reading it comes back here.
@@ -213,6 +213,8 @@ impl ArrayLoop {
                 answer = vm.invoke(vm.hidden("loopAnswer"), Value::UNDEFINED, &[answer])?;
                 return self.take_again(vm, answer);
             }
+            Method::ForEach => {}
+            Method::Map => self.list.push(answer),
             Method::FlatMap => match vm.heap.items(answer) {
                 Some(items) => {
                     self.list.extend(items.iter().filter(|&&item| item != Value::EMPTY));
@@ -235,8 +237,11 @@ impl ArrayLoop {
 
     fn must_read(&self, vm: &Vm, answer: Value) -> bool {
         match self.method {
-            Method::FlatMap => vm.heap.is_array(answer) && vm.heap.items(answer).is_none(),
-            _ => vm.heap.is_tool_promise(answer),
+            Method::FlatMap if vm.heap.is_array(answer) => vm.heap.items(answer).is_none(),
+            _ if !vm.heap.is_tool_promise(answer) => false,
+            Method::FlatMap => !vm.keeps_promises(),
+            // `promises.filter((p) => p)` asks which are there, not what they will give.
+            _ => answer != self.item || !vm.keeps_promises(),
         }
     }
 

@@ -3,9 +3,10 @@
 use planscript_syntax::unwrapped;
 use swc_ecma_ast as ast;
 
+use super::emit::awaiting;
 use super::expression::constant;
+use super::promises::{is_promise_method, puts_in};
 use super::scope::Implicit;
-use super::survey::is_promise_method;
 use super::{Lowerer, Use, extent, start};
 use crate::heap::proto;
 use crate::ir::{Callee, Element, Expr, Extra, Label, Member, Op, UnaryOp};
@@ -55,9 +56,17 @@ impl Lowerer<'_> {
 
     /// `chain` is where the chain that this is in goes when it is cut, and whether this link is `?.`.
     pub(super) fn member(&mut self, member: &ast::MemberExpr, chain: Option<(Label, bool)>) -> Member {
+        self.member_for(member, Use::Plain, chain)
+    }
+
+    /// A member that is called. Only then does `then` speak of a promise: data can have a field of that name.
+    fn called_member(&mut self, member: &ast::MemberExpr, chain: Option<(Label, bool)>) -> Member {
         let awaited = member.prop.as_ident().is_some_and(|name| is_promise_method(&name.sym));
-        let mut object =
-            self.link(&member.obj, if awaited { Use::Awaited } else { Use::Plain }, chain.map(|(short, _)| short));
+        self.member_for(member, if awaited { Use::Awaited } else { Use::Plain }, chain)
+    }
+
+    fn member_for(&mut self, member: &ast::MemberExpr, usage: Use, chain: Option<(Label, bool)>) -> Member {
+        let mut object = self.link(&member.obj, usage, chain.map(|(short, _)| short));
         if let Some((short, true)) = chain {
             object = self.present(object, short);
         }
@@ -117,10 +126,12 @@ impl Lowerer<'_> {
     pub(super) fn callee(&mut self, callee: &ast::Expr, short: Short) -> Callee {
         let function = |function, this| Callee::Function { function, this };
         match unwrapped(callee) {
-            ast::Expr::Member(member) => Callee::Method(self.member(member, None)),
+            ast::Expr::Member(member) => Callee::Method(self.called_member(member, None)),
             ast::Expr::SuperProp(member) => function(self.super_member(member), self.this()),
             ast::Expr::OptChain(link) if let Some(member) = link.base.as_member() => match short {
-                Some(short) if !callee.is_paren() => Callee::Method(self.member(member, Some((short, link.optional)))),
+                Some(short) if !callee.is_paren() => {
+                    Callee::Method(self.called_member(member, Some((short, link.optional))))
+                }
                 // `(a?.b)()` ends the chain, and still has `a` for `this`.
                 _ => {
                     let receiver = self.temporary();
@@ -187,13 +198,31 @@ impl Lowerer<'_> {
 
     fn finish_call(&mut self, callee: Callee, written: &ast::Expr, args: &[ast::ExprOrSpread], usage: Use) -> Expr {
         let at = if let Callee::Method(member) = &callee { member.at } else { start(written) };
+        // A function that is handed a promise may wait for it.
+        let needs_values = self.draft.needs_values;
+        self.draft.needs_values &= puts_in(written);
         let (callee, args) = self.with_callee(callee, |this| this.elements(args.iter().map(Some)));
-        self.emit_call(callee, args, extent(written), at, usage)
+        self.draft.needs_values = needs_values;
+        let result = self.emit_call(callee, args, extent(written), at, usage);
+        // A helper's call is as direct as the tool's own would be here.
+        if usage != Use::Tested
+            && self.gives_promises()
+            && self.survey.promises.is_relay(written)
+            && let Some(settle) = self.last_call(&result).filter(|call| call.direct).and_then(|call| awaiting(call))
+        {
+            self.emit_at(settle, at);
+        }
+        result
     }
 
     pub(super) fn call(&mut self, call: &ast::CallExpr, usage: Use) -> Expr {
         let Some(written) = call.callee.as_expr() else {
             return self.super_call(|this| this.elements(call.args.iter().map(Some)), &call.callee);
+        };
+        let usage = match &self.survey.promises {
+            promises if promises.gathered.contains(&call.span) => Use::Awaited,
+            promises if promises.discarded.contains(&call.span) => Use::Plain,
+            _ => usage,
         };
         let callee = self.callee(written, None);
         self.finish_call(callee, written, &call.args, usage)

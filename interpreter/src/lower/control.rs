@@ -172,7 +172,11 @@ impl Lowerer<'_> {
     fn try_and_catch(&mut self, statement: &ast::TryStmt) {
         let Some(clause) = &statement.handler else { return self.block(&statement.block.stmts) };
         let (exception, on_error, end) = (self.temporary(), self.label(), self.label());
-        self.with_handler(Some((exception, on_error)), |this| this.block(&statement.block.stmts));
+        let (body, outer) = (&statement.block, (self.draft.catches, self.draft.needs_values));
+        self.draft.catches = true;
+        self.draft.needs_values = self.survey.promises.plain_blocks.contains(&body.span);
+        self.with_handler(Some((exception, on_error)), |this| this.block(&body.stmts));
+        (self.draft.catches, self.draft.needs_values) = outer;
         self.jump(end);
         self.place(on_error);
         self.in_scope(|this| {

@@ -35,6 +35,10 @@ pub(super) struct Draft {
     pub coroutine: Slot,
     pub controls: Vec<Control>,
     pub handler: Option<(Slot, Label)>,
+    /// The point being lowered is in a `try` that has a `catch`.
+    pub catches: bool,
+    /// That `try` could not wait for a promise that is stored here, so it would miss the failure of one.
+    pub needs_values: bool,
     /// The position given to the steps being emitted.
     pub at: u32,
     labels: Vec<usize>,
@@ -277,8 +281,8 @@ impl Lowerer<'_> {
             && match usage {
                 Use::Dropped | Use::Plain | Use::Tested | Use::Compared => true,
                 Use::Awaited => false,
-                Use::Returned => !self.survey.concurrent,
-                Use::Escapes => !self.survey.keeps_promises,
+                Use::Returned => !self.survey.promises.concurrent,
+                Use::Escapes => !self.survey.promises.kept || self.draft.needs_values,
             };
         let call = Call { to: Place::Slot(result), callee, args, direct, text };
         let awaiting = awaiting(&call).filter(|_| usage == Use::Tested && self.gives_promises());
@@ -289,7 +293,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn gives_promises(&self) -> bool {
-        self.survey.concurrent && !self.is_library()
+        self.survey.promises.concurrent && !self.is_library()
     }
 
     pub(super) fn call_with(&mut self, function: Expr, this: Expr, args: impl IntoIterator<Item = Expr>) -> Expr {
@@ -319,7 +323,7 @@ pub(super) fn set(slot: Slot, value: Expr) -> Op {
 /// The step that makes up for a forgotten `await` if the call, to a helper, has just given a tool's promise.
 /// `None` for a call that takes something out of a collection.
 pub(super) fn awaiting(call: &Call) -> Option<Op> {
-    if matches!(&call.callee, Callee::Method(Member { key: Expr::Text(name), .. }) if super::survey::takes_out(&name.text().to_lossy()))
+    if matches!(&call.callee, Callee::Method(Member { key: Expr::Text(name), .. }) if super::promises::takes_out(&name.text().to_lossy()))
     {
         return None;
     }

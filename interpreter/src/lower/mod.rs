@@ -13,6 +13,7 @@ mod function;
 mod literal;
 mod loops;
 mod pattern;
+mod promises;
 mod scope;
 mod statement;
 mod survey;
@@ -153,7 +154,7 @@ impl<'a> Lowerer<'a> {
             functions,
             globals: self.globals,
             mentioned: self.mentioned,
-            asynchronous: self.survey.keeps_promises,
+            asynchronous: self.survey.promises.kept,
             assigns_result: self.survey.assigned.contains(&swc_atoms::Atom::from("result")),
         })
     }

@@ -278,15 +278,20 @@ impl Lowerer<'_> {
     }
 
     /// A tool is called directly if the variable for its result is never awaited, and is plainly used or goes nowhere.
+    /// If the variable is awaited, it gives a promise.
     pub(super) fn settle_direct_calls(&mut self) {
-        for variable in self.variables.iter().filter(|v| !v.awaited && (v.used_plainly && !v.reassigned || !v.escapes))
-        {
+        for variable in &self.variables {
+            if !variable.awaited && variable.escapes && (variable.reassigned || !variable.used_plainly) {
+                continue;
+            }
             for &(function, step) in &variable.calls {
                 if let Some(Some(draft)) = self.done.get_mut(function)
                     && let [Step { op: Op::Call(call), .. }, following, ..] = &mut draft.function.steps[step..]
                 {
-                    call.direct = true;
-                    following.op = awaiting(call).filter(|_| variable.tested && !variable.escapes).unwrap_or(Op::Pass);
+                    call.direct = !variable.awaited;
+                    let is_only_a_value =
+                        (variable.tested || !variable.used_plainly) && !variable.escapes && !variable.awaited;
+                    following.op = awaiting(call).filter(|_| is_only_a_value).unwrap_or(Op::Pass);
                 }
             }
         }

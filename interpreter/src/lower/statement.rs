@@ -140,8 +140,22 @@ impl Lowerer<'_> {
         let mut value = result.map_or(Expr::UNDEFINED, |result| self.expr(result, Use::Returned));
         if result.is_some() && self.draft.function.is_async && self.draft.function.is_generator {
             value = self.wait(value, self.draft.at);
+        } else if self.draft.catches && self.gives_promises() && self.last_call(&value).is_some() {
+            self.await_tool(value.clone());
         }
         self.leave(Exit::Return, value);
+    }
+
+    /// Waits if the value is a tool's promise, so that `try { return tool() } catch {}` sees the tool fail.
+    fn await_tool(&mut self, value: Expr) {
+        if !self.draft.function.is_async {
+            self.intrinsic("$settleLatest", [value]);
+            return;
+        }
+        let (is_tool_promise, end) = (self.intrinsic("$isToolPromise", [value.clone()]), self.label());
+        self.jump_unless(is_tool_promise, end);
+        self.wait(value, self.draft.at);
+        self.place(end);
     }
 
     fn if_statement(&mut self, statement: &ast::IfStmt) {

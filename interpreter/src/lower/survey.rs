@@ -6,13 +6,11 @@ use swc_atoms::Atom;
 use swc_ecma_ast as ast;
 use swc_ecma_visit::{Visit, VisitWith, noop_visit_type};
 
+use super::promises::Promises;
+
 #[derive(Default)]
 pub(super) struct Survey {
-    /// It has a way to wait for a promise that was stored or passed on. Without one, only a call that is awaited or
-    /// returned on the spot has a use for a promise.
-    pub keeps_promises: bool,
-    /// More than one thing can be under way, or a function's promise be asked for.
-    pub concurrent: bool,
+    pub promises: Promises,
     pub uses_super: bool,
     /// Every name that is written to after its declaration, in whatever scope.
     pub assigned: FxHashSet<Atom>,
@@ -20,31 +18,10 @@ pub(super) struct Survey {
     writing: bool,
 }
 
-pub(super) fn is_promise_method(name: &str) -> bool {
-    matches!(name, "then" | "catch" | "finally")
-}
-
-/// Whether a method of this name takes something out of a collection, where promises are kept on purpose.
-pub(super) fn takes_out(name: &str) -> bool {
-    matches!(name, "get" | "at" | "find" | "findLast" | "pop" | "shift")
-}
-
-/// Whether the value is made on the spot, and so is no promise that was kept.
-fn is_fresh(expr: &ast::Expr) -> bool {
-    match unwrapped(expr) {
-        ast::Expr::Call(call) => {
-            let method = call.callee.as_expr().and_then(|callee| callee.as_member()?.prop.as_ident());
-            !method.is_some_and(|name| takes_out(&name.sym))
-        }
-        other => other.is_lit(),
-    }
-}
-
 impl Survey {
     pub fn of(body: &[ast::Stmt]) -> Self {
-        let mut survey = Self::default();
+        let mut survey = Self { promises: Promises::of(body), ..Self::default() };
         body.visit_with(&mut survey);
-        survey.concurrent |= survey.keeps_promises;
         survey
     }
 
@@ -59,12 +36,6 @@ impl Visit for Survey {
     noop_visit_type!();
 
     fn visit_expr(&mut self, expr: &ast::Expr) {
-        match expr {
-            ast::Expr::Await(wait) => self.keeps_promises |= !is_fresh(&wait.arg),
-            ast::Expr::Arrow(arrow) => self.concurrent |= arrow.is_async,
-            ast::Expr::Ident(name) => self.keeps_promises |= name.sym == "Promise",
-            _ => {}
-        }
         if let ast::Expr::Update(update) = expr {
             return self.write(true, &*update.arg);
         }
@@ -79,10 +50,6 @@ impl Visit for Survey {
     }
 
     fn visit_member_expr(&mut self, member: &ast::MemberExpr) {
-        if member.prop.as_ident().is_some_and(|name| is_promise_method(&name.sym)) {
-            self.concurrent = true;
-            self.keeps_promises |= !is_fresh(&member.obj);
-        }
         self.write(false, member);
     }
 
@@ -108,15 +75,5 @@ impl Visit for Survey {
             }
             declarator.visit_with(self);
         }
-    }
-
-    fn visit_for_of_stmt(&mut self, statement: &ast::ForOfStmt) {
-        self.keeps_promises |= statement.is_await;
-        statement.visit_children_with(self);
-    }
-
-    fn visit_function(&mut self, function: &ast::Function) {
-        self.concurrent |= function.is_async;
-        function.visit_children_with(self);
     }
 }

@@ -25,6 +25,7 @@ impl Vm<'_> {
 
     /// An error that was made here and now. `prototype` is an object, `message` a string or undefined.
     pub fn new_error(&mut self, prototype: Value, message: Value) -> Obj {
+        self.heap.spend(100);
         let error = self.heap.create(prototype, Kind::Error(self.trace()));
         if !message.is_undefined() {
             self.heap.put_own(error, name::MESSAGE, message, Attrs::HIDDEN);

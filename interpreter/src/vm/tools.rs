@@ -57,6 +57,13 @@ impl Vm<'_> {
         })
     }
 
+    /// Whether the script could wait for a tool's promise that a built-in hands it.
+    #[cold]
+    pub fn keeps_promises(&self) -> bool {
+        let nested = self.trace().first().and_then(|site| self.program.is_asynchronous(site.code));
+        nested.unwrap_or(self.state.unit.asynchronous)
+    }
+
     /// Whether this is `then`, `catch` or `finally`, which are for a tool's promise itself and not for its value.
     pub fn is_promise_method(&self, function: Value) -> bool {
         self.heap.object(proto::PROMISE).slots().contains(&function)
@@ -115,7 +122,7 @@ impl Vm<'_> {
         self.once(|vm| {
             vm.mark_handled(promise);
             match vm.heap.promise(promise).map(|state| (state.outcome, state.origin)) {
-                Some((Some(outcome), _)) => outcome,
+                Some((Some(outcome), _)) => vm.pass_on_writes(promise, outcome?),
                 Some((None, Origin::Call(id))) if vm.state.outstanding.contains_key(&id) => Err(vm.block_on(id)),
                 _ => {
                     vm.state.parked.push((promise, Vec::new()));
@@ -123,6 +130,18 @@ impl Vm<'_> {
                 }
             }
         })
+    }
+
+    /// Moves what the script has written to a tool's promise, taking it for the result, to that result.
+    fn pass_on_writes(&mut self, promise: Value, result: Value) -> Result {
+        let Some(promise) = promise.as_object().filter(|_| result.is_object()) else { return Ok(result) };
+        for (key, _) in self.heap.own_keys(promise) {
+            if let Some(written) = self.heap.own(promise, key).filter(|written| written.attrs == Attrs::ALL) {
+                self.set(result, key, written.value)?;
+                self.heap.remove_own(promise, key);
+            }
+        }
+        Ok(result)
     }
 
     pub fn deliver(&mut self, id: CallId, reply: &Reply, now: i64) {

@@ -67,8 +67,26 @@ fn a_forgotten_await_is_harmless() {
         ),
         ("let o, v; try { o = fail('no'); } catch { o = { a: 1 }; } v = echo(0); return [o.a, v ? 1 : 2];", "[1,2]"),
         ("try { fail('no'); } catch (e) { return e.message; }", r#""no""#),
+        ("const list = []; try { list.push(fail('no')); } catch { list.push(1); } return list;", "[1]"),
+        ("let kept; try { const o = fail('no'); kept = { o }; } catch { kept = 1; } return kept;", "1"),
+        ("const get = () => { try { return fail('no'); } catch { return 1; } }; return [get()];", "[1]"),
+        (
+            "const retry = async (f) => { try { return f(); } catch { return 1; } }; return retry(() => fail('no'));",
+            "1",
+        ),
+        (
+            "const rows = [1].map((n) => echo({ n })); rows[0].n += 1; rows[0].seen = true; return rows;",
+            r#"[{"n":2,"seen":true}]"#,
+        ),
+        ("const act = () => fail('no'); try { act(); } catch { return 1; }", "1"),
+        (
+            "const api = { act: (v) => fail(v) }, act = () => api.act('no'); try { return [act()]; } catch { return 1; }",
+            "1",
+        ),
+        ("try { [1, 2].forEach((n) => fail(n)); } catch { return 1; }", "1"),
+        ("const rule = echo({ then: 1, finally: 2 }); return [rule.then, rule.finally];", "[1,2]"),
     ] {
-        for style in ["await null;", "await Promise.all([]);"] {
+        for style in ["await null;", "await Promise.all([]);", "await Promise.resolve();"] {
             assert_eq!(output(&format!("{style} {source}")), expected, "{style} {source}");
         }
     }
@@ -80,9 +98,14 @@ fn a_result_that_nothing_could_await_is_no_promise() {
         ("const list = []; try { list.push(fail('no')); echo(1); } catch { return 'caught'; }", r#""caught""#),
         ("try { const sent = fail('no'); echo(1); return sent; } catch { return 'caught'; }", r#""caught""#),
         ("const kind = (v) => typeof v; return [kind(echo('a')), { v: echo(0) }.v === 0];", r#"["string",true]"#),
+        ("return [null, 1].map((n) => echo(n)).filter(Boolean);", "[1]"),
+        ("const get = (n) => echo(n); return [1, 2].map(get).includes(2);", "true"),
     ] {
         for program in [
             format!("await echo(0); {source}"),
+            format!("await Promise.all([1].map(async (n) => echo(n))); {source}"),
+            format!("await Promise.all([echo(1), echo(2)]); {source}"),
+            format!("await new Promise((done) => setTimeout(done, 1)); {source}"),
             format!("async function main() {{ {source} }} return main().catch(fail);"),
         ] {
             assert_eq!(output(&program), expected, "{program}");
@@ -92,6 +115,41 @@ fn a_result_that_nothing_could_await_is_no_promise() {
         output("await echo(0); const get = () => { try { return fail('no'); } catch { return 1; } }; return get();"),
         "1"
     );
+}
+
+#[test]
+fn a_promise_that_is_passed_on_stays_one() {
+    for source in [
+        "function load() { const sent = fail('no'); return sent; } return load().catch(() => 1);",
+        "const cache = {}, get = () => (cache.a ??= fail('no')); return get().catch(() => 1);",
+        "return fail.call(null, 'no').catch(() => 1);",
+        "let sent; try { sent = fail('no'); } catch { return 0; } return sent.catch(() => 1);",
+        "const quiet = (p) => p.catch(() => 1); try { return await quiet(fail('no')); } catch { return 0; }",
+        "const all = (ps) => Promise.allSettled(ps); try { const ps = [fail('no')]; return (await all(ps)).length; } catch {}",
+        "const cache = {}, start = () => (cache.a = fail('no')); start(); return cache.a.catch(() => 1);",
+        "const get = () => fail('no'); return (await Promise.allSettled([get()])).length;",
+        "return (await Promise.allSettled([fail('no')])).length;",
+        "const jobs = []; try { jobs.push(fail('no')); } catch {} return (await Promise.allSettled(jobs)).length;",
+        "async function pass(p) { return p; } return (await Promise.allSettled([pass(fail('no'))])).length;",
+        "let sent, n = 0; const once = async () => { sent ??= fail(n++); return sent; };
+            await Promise.allSettled([once(), once()]); return n;",
+        "return (await Promise.allSettled([null, fail('no')].filter((p) => p))).length;",
+    ] {
+        assert_eq!(output(source), "1", "{source}");
+    }
+}
+
+#[test]
+fn a_helper_whose_await_is_forgotten_ends_before_the_next_call_starts() {
+    let source = "await Promise.resolve(); const refund = () => fail('no'), mail = () => echo(1); refund(); mail();";
+    assert_eq!(calls(&mut started(setup(), source)).len(), 1);
+}
+
+#[test]
+fn calls_that_are_returned_from_a_try_overlap() {
+    let source = "return Promise.all([1, 2, 3].map(async (n) => { try { return fail(n); } catch { return n; } }));";
+    assert_eq!(calls(&mut started(setup(), source)).len(), 3);
+    assert_eq!(output(source), "[1,2,3]");
 }
 
 #[test]
