@@ -60,9 +60,22 @@ fn text(block: &RawValue) -> Option<&str> {
 /// The JSON inside a string literal, or the literal itself if it holds other text.
 fn parsed(literal: &str) -> Cow<'_, str> {
     match serde_json::Deserializer::from_str(literal).deserialize_bytes(KeepSurrogates) {
-        Ok(inner) if serde_json::from_str::<IgnoredAny>(&inner).is_ok() => inner.into(),
+        Ok(inner) if is_json(&inner) => inner.into(),
+        Ok(mut inner) if inner.strip_prefix('\u{feff}').is_some_and(is_json) => {
+            inner.remove(0);
+            inner.into()
+        }
         _ => literal.into(),
     }
+}
+
+/// A hexadecimal id such as `12e4567` also parses as a number, which would lose it.
+fn is_json(text: &str) -> bool {
+    let bare = text.trim();
+    let is_id = bare.len() >= 6
+        && bare.contains(['e', 'E'])
+        && bare.bytes().all(|byte| byte.is_ascii_digit() || byte.eq_ignore_ascii_case(&b'e'));
+    !is_id && serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
 /// Reads a string, writing each half of a surrogate pair as the escape that means the same inside JSON.

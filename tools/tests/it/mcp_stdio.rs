@@ -50,6 +50,8 @@ async fn results_lose_nothing() {
         (content(&[&text("\"0\"")]), Ok("0".into())),
         (content(&[&text("\"\"")]), Ok("\"\"".into())),
         (r#"{"structuredContent":false}"#.into(), Ok("false".into())),
+        (content(&[&text("\"12e4567\"")]), Ok("\"12e4567\"".into())),
+        (content(&[&text("\"\u{feff}[1]\"")]), Ok("[1]".into())),
         (content(&[]), Ok("null".into())),
         (content(&[image]), Ok(image.into())),
         (content(&[&text("\"{}\""), &text("\"1 up\""), image]), Ok(format!(r#"[{{}},"1 up",{image}]"#))),
