@@ -1,7 +1,7 @@
 //! Compares values with the types of arguments and of the output. A value fits if any of its cases does.
 
 use planscript_syntax::{Severity, unwrapped};
-use planscript_tools::{Object, Signature, ToolSpec, Type};
+use planscript_tools::{Object, Schema, Signature, ToolSpec, Type};
 use swc_common::{BytePos, Spanned};
 use swc_ecma_ast::{Expr, Prop, PropName};
 
@@ -97,9 +97,10 @@ impl Flow<'_> {
                     for index in 0..self.objects[id].fields.len() {
                         let Some((&name, field)) = self.objects[id].fields.get_index(index) else { break };
                         let is_listed = spec.input.json()["properties"].get(&**self.texts.get(name)).is_some();
-                        if is_listed && matches!(field.single(), Some(Case::NumberIs(_))) {
+                        if is_listed {
                             let (name, field) = (self.texts.get(name).clone(), field.clone());
                             self.check_bounds(spec, &name, &field, whole.field(&name).at);
+                            self.check_day(spec, &name, &field, &whole.field(&name));
                         }
                     }
                 }
@@ -129,6 +130,35 @@ impl Flow<'_> {
             self.problems.add(severity, at, || {
                 format!(
                     "In the call of `{}`, the argument `{name}` must be {words} {bound}, but is {number}.",
+                    spec.name()
+                )
+            });
+        }
+    }
+
+    /// Models often give a moment, or a date in words, where a tool wants a day.
+    fn check_day(&mut self, spec: &ToolSpec, name: &str, value: &Value, part: &Part) {
+        let schema = &spec.input.json()["properties"][name];
+        if schema["format"] != "date" || !self.spend(200) {
+            return;
+        }
+        let method = part.written.and_then(|written| written.as_call()?.callee.as_expr()?.as_member()?.prop.as_ident());
+        let sample = match value.single() {
+            Some(Case::StringIs(text)) => self.texts.get(text).to_string(),
+            _ if method.is_some_and(|name| name.sym == "toISOString") || self.are_all(value, Class::Date) => {
+                "2024-01-31T00:00:00.000Z".to_owned()
+            }
+            _ => return,
+        };
+        let is_day = sample.len() == 10 && sample.split('-').map(str::len).eq([4, 2, 2]);
+        if !is_day {
+            // Only a pattern refuses it for certain.
+            let is_refused = Schema::new(schema.clone()).validate(&serde_json::json!(sample).to_string()).is_err();
+            let severity = if is_refused && !self.names.catches { Severity::Error } else { Severity::Warning };
+            self.problems.add(severity, part.at, || {
+                format!(
+                    "In the call of `{}`, the argument `{name}` must be a day such as \"2024-01-31\". For a `Date`, \
+                     use `.toISOString().slice(0, 10)`.",
                     spec.name()
                 )
             });

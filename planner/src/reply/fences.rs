@@ -4,12 +4,15 @@ use std::ops::Range;
 
 use super::parses;
 
-const REASONING: [(&str, &str); 5] = [
+const REASONING: [(&str, &str); 8] = [
     ("<think>", "</think>"),
     ("<thinking>", "</thinking>"),
     ("<thought>", "</thought>"),
     ("<reasoning>", "</reasoning>"),
     ("[think]", "[/think]"),
+    ("<seed:think>", "</seed:think>"),
+    ("◁think▷", "◁/think▷"),
+    ("<|channel|>analysis<|message|>", "<|channel|>final<|message|>"),
 ];
 
 /// Each stretch of reasoning costs a pass over the rest of the reply.
@@ -69,7 +72,11 @@ pub(super) fn blocks(text: &str) -> Vec<Block> {
         for line in lines.by_ref() {
             end += line.len();
             let bare = line.trim();
-            closed = bare.starts_with(marks) && bare.chars().all(|c| marks.contains(c)) && indent_of(line) < indent + 4;
+            let after = bare.trim_start_matches(|c| marks.contains(c));
+            // A closing tag or an end-of-turn token may follow.
+            closed = bare.starts_with(marks)
+                && (after.is_empty() || after.starts_with('<') && after.ends_with('>'))
+                && indent_of(line) < indent + 4;
             if closed {
                 break;
             }
@@ -78,9 +85,29 @@ pub(super) fn blocks(text: &str) -> Vec<Block> {
         if !closed && let Some(before) = code.trim_end().strip_suffix(marks) {
             (code, closed) = (before.to_owned(), true);
         }
-        blocks.push(Block { language: language.to_lowercase(), code, place: start + indent..end, closed });
+        let (language, code) = match code.split_once('\n') {
+            Some((first, rest)) if language.is_empty() && is_script_language(first.trim()) => (first.trim(), rest),
+            _ => (language, code.as_str()),
+        };
+        blocks.push(Block {
+            language: language.to_lowercase(),
+            code: code.to_owned(),
+            place: start + indent..end,
+            closed,
+        });
     }
     blocks
+}
+
+/// What is inside the marks around a whole answer that is no block: backticks on one line, or a tag.
+pub(super) fn unquoted(answer: &str) -> &str {
+    let answer = answer.trim();
+    let between = |open: &str, close: &str| answer.strip_prefix(open)?.strip_suffix(close);
+    if let Some(code) = between("```", "```").filter(|code| !code.contains(['\n'])) {
+        return code.split_once(' ').filter(|(first, _)| is_script_language(first)).map_or(code, |(_, rest)| rest);
+    }
+    let tagged = |tag| between(&format!("<{tag}>"), &format!("</{tag}>"));
+    ["code", "script", "answer"].into_iter().find_map(tagged).unwrap_or(answer)
 }
 
 /// The text after the reasoning, or `None` if the reasoning never ends.

@@ -61,7 +61,7 @@ pub(crate) fn read(text: &str, ending: Ending) -> Result<Reply, Unusable> {
         (Some(_), Ending::CutOff) => return Err(Unusable::CutOff),
         (None, _) if fences::answer(&text).is_some() => return Err(Unusable::Empty),
         (None, _) => return Err(Unusable::StillReasoning),
-        (Some(answer), _) => answer,
+        (Some(answer), _) => fences::unquoted(answer),
     };
     let blocks = fences::blocks(answer);
     // A fence and its closing twin also parse, as template literals.
@@ -165,10 +165,23 @@ fn is_inert(mut stmt: &Stmt) -> bool {
 
 /// Whether a block only shows what the output will be: the words before it say so, and it computes nothing.
 fn shows_output(answer: &str, block: &Block) -> bool {
+    is_led_by(answer, block, &["example", "sample", "output", "will be", "would be", "like", "e.g."])
+        && !block.code.contains('(')
+}
+
+/// Whether the words before a block offer it as a variation or a further step, and not in place of the earlier ones.
+fn is_addition(answer: &str, block: &Block) -> bool {
+    let additions =
+        ["if you", "you can also", "you could", "optional", "usage", "to use", "step ", "part ", "then", "next"];
+    let corrections = ["wait", "correct", "fix", "final", "actually", "full", "complete", "together"];
+    is_led_by(answer, block, &additions) && !is_led_by(answer, block, &corrections)
+}
+
+/// Whether the line before a block has a word that starts with one of these.
+fn is_led_by(answer: &str, block: &Block, phrases: &[&str]) -> bool {
     let lead = answer[..block.place.start].trim_end().lines().last().unwrap_or_default().to_lowercase();
-    let announces =
-        ["example", "sample", "output", "will be", "would be", "like", "e.g."].iter().any(|words| lead.contains(words));
-    announces && !block.code.contains('(')
+    let starts_word = |(at, _): (usize, &str)| !lead[..at].ends_with(char::is_alphabetic);
+    phrases.iter().any(|phrase| lead.match_indices(phrase).any(starts_word))
 }
 
 fn choose<'a>(answer: &str, blocks: &'a [Block]) -> Result<&'a Block, Unusable> {
@@ -195,6 +208,7 @@ fn choose<'a>(answer: &str, blocks: &'a [Block]) -> Result<&'a Block, Unusable> 
     }
     match scripts.as_slice() {
         [(only, _)] => Ok(only),
+        [_, .., (last, _)] if is_addition(answer, last) => Err(Unusable::SeveralScripts),
         // The last of several rivals is the model's final word. A fragment may be a step that the last one counts on.
         [earlier @ .., (last, Role::Whole)] if earlier.iter().all(|(_, role)| *role != Role::Fragment) => Ok(last),
         [_, _, ..] => Err(Unusable::SeveralScripts),

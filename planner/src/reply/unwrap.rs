@@ -99,7 +99,7 @@ fn with_output(code: &str, items: &[ModuleItem], exported: Option<&str>) -> Stri
             if arity(value) == Some(0) {
                 format!("{before}{}({text})(){after}", if lead.is_empty() && start > 0 { ";" } else { lead })
             } else if called.and_then(|call| call.callee.as_expr()).is_some_and(|callee| is_own(unwrapped(callee)))
-                || (body.len() > 1 && matches!(value, Expr::Ident(_) | Expr::Object(_)))
+                || (body.len() > 1 && only_computes(value))
             {
                 format!("{before}{lead}{text}{after}")
             } else {
@@ -107,6 +107,14 @@ fn with_output(code: &str, items: &[ModuleItem], exported: Option<&str>) -> Stri
             }
         }
         _ => code.to_owned(),
+    }
+}
+
+/// Whether a statement of this would be pointless, unless its value is the output.
+fn only_computes(value: &Expr) -> bool {
+    match value {
+        Expr::Bin(binary) => !binary.op.may_short_circuit(),
+        _ => matches!(value, Expr::Ident(_) | Expr::Object(_) | Expr::Array(_) | Expr::Tpl(_) | Expr::Member(_)),
     }
 }
 

@@ -37,6 +37,14 @@ async fn the_script_is_found() {
         "<THINKING>A draft:\n§js\nreturn 0 +\n</THINKING>§js\nreturn 1;\n§",
         "<think>a</think>\n<think>§js\nreturn 0;\n§\n</think>return 1;",
         "<think>\n§js\nreturn '</think>';\n§\n§js\nf();\n§\n</think>\n§js\nreturn 1;\n§",
+        "<|channel|>analysis<|message|>§js\nreturn 0;\n§\n<|end|><|start|>assistant<|channel|>final<|message|>return 1;",
+        "◁think▷\n§js\nreturn 0;\n§\n◁/think▷\nreturn 1;",
+        "§js\nreturn 1;\n§<|im_end|>",
+        "<answer>§js\nreturn 1;\n§</answer>",
+        "<code>\nreturn 1;\n</code>",
+        "§js return 1;§",
+        "§\njavascript\nreturn 1;\n§",
+        "§js\nreturn 0;\n§\nThen the final script is:\n§js\nreturn 1;\n§",
         "I strip `<think>` and <think> tags.\n§js\nreturn 1;\n§\nSo </think> goes too.",
     ];
     let mut wrong = Vec::new();
@@ -84,6 +92,7 @@ async fn wrappers_are_called_and_lines_stay_where_they_were() {
         ("export async function main() { return 1 }", "async function main() { return 1 }\nreturn main();"),
         ("export const result = 1;", "const result = 1;"),
         ("import {\n  shop,\n} from './tools';\nreturn 1;", "\n\n\nreturn 1;"),
+        ("const n = 1;\n`${n} left`", "const n = 1;\nreturn `${n} left`"),
         ("const total = 1;\ntotal;", "const total = 1;\nreturn total;"),
     ];
     let mut wrong = Vec::new();
@@ -113,6 +122,9 @@ async fn what_is_no_plan_is_named() {
         ("§js\nasync function run(id) { shop.refund({ orderId: id, amount: 1 }) }\n§", Stop, "never called"),
         ("§js\nshop.sendEmail({ to: '', body: '' });\n§\nThen:\n§js\nreturn 1;\n§", Stop, "several"),
         ("§js\nreturn 0;\n§\nNo:\n§js\nreturn (;\n§", Stop, "several"),
+        ("§js\nreturn 1;\n§\nIf you want it doubled:\n§js\nreturn 2;\n§", Stop, "several"),
+        ("Step 1:\n§js\nresult = [1];\n§\nStep 2:\n§js\nresult = [...result, 2];\n§", Stop, "several"),
+        ("<|channel|>analysis<|message|>So:\n§js\nreturn 0;\n§\nOr", Stop, "never ended"),
         ("<think>\n§js\nreturn 1;\n§", Stop, "never ended"),
         ("Sure. <think>So:\n§js\nreturn 1;\n§", Stop, "never ended"),
         ("§js\nreturn 1;", Length, "token limit"),

@@ -38,7 +38,9 @@ pub fn shop() -> Catalog {
     let customer = object(json!({ "id": "string", "email": "string", "address": object(json!({ "city": "string" })) }));
     let by_id = object(json!({ "id": "string" }));
     let limit = json!({ "type": "integer", "maximum": 50 });
-    let query = json!({ "status?": status, "customerId?": "string", "cursor?": nullable, "limit?": limit });
+    let day = json!({ "type": "string", "format": "date", "pattern": "^\\d{4}-\\d{2}-\\d{2}$" });
+    let query =
+        json!({ "since?": day, "status?": status, "customerId?": "string", "cursor?": nullable, "limit?": limit });
     let page = object(json!({ "orders": list(order.clone()), "nextCursor": nullable }));
     let mail = object(json!({ "to": "string", "body": "string", "cc?": list(json!({ "type": "string" })) }));
     let payment = json!({ "oneOf": [
