@@ -1,4 +1,4 @@
-//! Reusable parts: generators, templates, scripts, functions and workflow files. It needs the cargo feature `workflows`.
+//! Reusable parts: generators, templates, scripts, functions and workflows. It needs the cargo feature `workflows`.
 //!
 //! A [`Blueprint`] describes a [`Component`], which is a script over ordinary tool calls. So it overlaps, pauses and
 //! resumes like any plan, whether Rust, a plan, a model or another component calls it.
@@ -6,12 +6,13 @@
 //! ```
 //! use planscript::components::Blueprint;
 //! use planscript::{Runtime, ScriptedModel};
-//! use serde_json::json;
+//! use serde_json::{Value, json};
 //!
 //! # #[tokio::main]
 //! # async fn main() -> planscript::Result<()> {
 //! let (runtime, model) = (Runtime::in_memory(), ScriptedModel::new(["Leaves unfold slowly"]));
-//! let poet = Blueprint::new().model(model).template("Write a line about {{ topic }}.").text(&runtime, "poet").await?;
+//! let poet = Blueprint::new().model(model).template("Write a line about {{ topic }}.");
+//! let poet = poet.text::<Value>(&runtime, "poet").await?;
 //! assert_eq!(poet.call(&json!({ "topic": "tea" })).await?.text, "Leaves unfold slowly");
 //! # Ok(())
 //! # }
