@@ -55,8 +55,10 @@ pub async fn serve(context: &mut Context, args: &Serve) -> Result<Exit> {
 
     let (global, database) = (&context.global, context.database());
     let database = if let Location::File(path) = database { Some(path) } else { None };
-    let private = [&database, &Some(Config::FILE.into()), &global.config, &global.mcp_config, &args.tokens];
-    let fence = private.into_iter().flatten().fold(Fence::new(".")?, Fence::without);
+    // A hidden file may be a link to one that is not.
+    let usual = [Config::FILE, TOKEN_FILE, ".env"].into_iter().fold(Fence::new(".")?, Fence::without);
+    let given = [&database, &global.config, &global.mcp_config, &args.tokens];
+    let fence = given.into_iter().flatten().fold(usual, Fence::without);
     let server = Server::new(runtime).folder(fence).workflow_servers(args.workflow_servers);
     let server = args.public_url.iter().cloned().fold(server, Server::public_url);
     let server = webhook.into_iter().fold(server, Server::webhook);

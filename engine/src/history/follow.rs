@@ -36,7 +36,7 @@ pub enum Update {
     Status(Box<Situation>),
 }
 
-/// How many of a run's updates have been seen. The default is none; as text it is opaque.
+/// How many of a run's updates have been seen. The default is none, which `0` also means; other texts are opaque.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cursor {
     /// A run that takes the id of a deleted one has another.
@@ -168,6 +168,7 @@ impl FromStr for Cursor {
 
     fn from_str(text: &str) -> Result<Self> {
         match text.split('-').map(str::parse).collect::<Result<Vec<i64>, _>>().as_deref() {
+            Ok([0]) => Ok(Self::default()),
             Ok(&[run, others, logs]) => Ok(Self { run, others: others.unsigned_abs(), logs: logs.unsigned_abs() }),
             _ => Err(Error::Invalid(format!("`{text:.50}` is not the id of one of a run's events"))),
         }

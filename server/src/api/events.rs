@@ -23,7 +23,7 @@ use crate::live::Watch;
 use crate::refusal::{Refusal, Result};
 
 pub(super) const LAST_SEEN: &str = "Last-Event-ID";
-pub(super) const CURSOR: &str = "^[0-9]{1,18}-[0-9]{1,18}-[0-9]{1,18}$";
+pub(super) const CURSOR: &str = "^(0|[0-9]{1,18}-[0-9]{1,18}-[0-9]{1,18})$";
 
 const KEEP_ALIVE: Duration = Duration::from_secs(10);
 /// From word of a change to reading the journal. It lets the commit land, and lets many changes share a read.
@@ -34,7 +34,7 @@ const LONGEST_NAP: Duration = Duration::from_secs(1);
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Range {
-    /// The id of the last event that was seen. Without one, the stream starts with the run.
+    /// The id of the last event that was seen. With `0` or none, the stream starts with the run.
     #[schemars(pattern(CURSOR))]
     after: Option<String>,
     /// `end` ends the stream once the run has ended, and `now` once all that is stored has been sent.
