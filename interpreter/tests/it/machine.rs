@@ -129,6 +129,7 @@ fn a_promise_that_is_passed_on_stays_one() {
         "const cache = {}, start = () => (cache.a = fail('no')); start(); return cache.a.catch(() => 1);",
         "const get = () => fail('no'); return (await Promise.allSettled([get()])).length;",
         "return (await Promise.allSettled([fail('no')])).length;",
+        "const stored = [fail('no')]; return (await Promise.allSettled(stored.map(async (p) => p))).length;",
         "const jobs = []; try { jobs.push(fail('no')); } catch {} return (await Promise.allSettled(jobs)).length;",
         "async function pass(p) { return p; } return (await Promise.allSettled([pass(fail('no'))])).length;",
         "let sent, n = 0; const once = async () => { sent ??= fail(n++); return sent; };

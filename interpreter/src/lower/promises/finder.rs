@@ -255,6 +255,8 @@ impl Visit for Finder {
     fn visit_arrow_expr(&mut self, arrow: &ast::ArrowExpr) {
         self.function(arrow.is_async, |this| {
             if let ast::ArrowFunctionBody::Expr(value) = &*arrow.body {
+                // An async function that only gives back a name is there to pass a promise on.
+                this.remembers |= arrow.is_async && unwrapped(value).is_ident();
                 this.returned(value);
             }
             arrow.visit_children_with(this);
