@@ -21,6 +21,8 @@ export function graphView(graph) {
   const frame =
     isDrawn && h("div", { class: "graph", tabindex: 0, role: "group", "aria-label": "Graph" }, drawing(graph));
   if (frame) requestAnimationFrame(() => (frame.scrollLeft = (frame.scrollWidth - frame.clientWidth) / 2));
+  const asks = graph.nodes.filter(({ shape }) => shape === "question").map(({ label }) => label);
+  const key = asks.length > 0 && h("p", "hint", prose(`These steps ask a person: ${asks.join(", ")}.`));
   const ways = graph.edges.map(({ from, to, label }) =>
     h(
       "li",
@@ -32,7 +34,7 @@ export function graphView(graph) {
     ),
   );
   const list = h("details", { open: !isDrawn }, h("summary", {}, "The steps as a list"), h("ul", "ways", ways));
-  return h("div", "stack", frame, list);
+  return h("div", "stack tight", frame, key, list);
 }
 
 /** @param {Graph} graph */

@@ -42,16 +42,12 @@ export function waitCard(item, me) {
   const [picture, kind] = KINDS[waiting.kind];
   const [labelId, href] = [newId(), route`#/runs/${run}`];
   const details = h("div", {}, ["approval", "in_doubt"].includes(waiting.kind) && exactValue(waiting.args));
+  const label = h(title ? "span" : "h2", { class: "kind", id: !title && labelId }, icon(picture), kind);
   const controls = h("div", "wait-controls");
   const element = h(
     "article",
     { class: `card wait stack ${waiting.kind}`, "aria-labelledby": labelId },
-    h(
-      "div",
-      "wait-head",
-      h(title ? "span" : "h2", { class: "kind", id: !title && labelId }, icon(picture), kind),
-      h("span", "muted", when(waiting.since)),
-    ),
+    h("div", "wait-head", label, h("span", "muted", when(waiting.since))),
     title &&
       h(
         "div",
@@ -65,7 +61,7 @@ export function waitCard(item, me) {
     h("div", "stack tight", subject(item), details),
     controls,
   );
-  let [isSending, wentUnanswered] = [false, false];
+  let [isSending, wentUnanswered, isGone] = [false, false, false];
 
   /**
    * Ends the card's life. It keeps its height, so that the cards below stay where they are.
@@ -77,6 +73,7 @@ export function waitCard(item, me) {
     const outcome = notice(tone, message, " ", title && h("a", { href }, "See the run"));
     element.style.minHeight = `${element.getBoundingClientRect().height}px`;
     element.classList.add("settled");
+    fill(label, icon(picture), "No longer waiting");
     card.isOpen = false;
     const typed = tone === "success" || !card.isWorthKeeping ? null : controls.querySelector("form");
     typed?.querySelector(":scope > .actions")?.remove();
@@ -103,10 +100,10 @@ export function waitCard(item, me) {
       if (!(error instanceof Refusal)) throw error;
       if (error.isPassing && error.status !== 429 && verb !== "events") {
         wentUnanswered = true;
-        if (card.isGone) return settle("warning", PERHAPS_APPLIED, true);
+        if (isGone) return settle("warning", PERHAPS_APPLIED, true);
         throw new Error("The server did not confirm it. A decision counts only once, so it is safe to try again.");
       }
-      if (error.name !== "NotWaiting" && error.name !== "UnknownRun" && !card.isGone) throw error;
+      if (error.name !== "NotWaiting" && error.name !== "UnknownRun" && !isGone) throw error;
       const lost = "Your decision was not applied: this had already been settled, or had expired.";
       settle("warning", wentUnanswered ? PERHAPS_APPLIED : lost, true);
     } finally {
@@ -121,11 +118,10 @@ export function waitCard(item, me) {
     /** It holds something typed, or says that a decision was lost. */
     isWorthKeeping: false,
     /** The server no longer lists the call. */
-    isGone: false,
     close() {
-      card.isGone = true;
+      isGone = true;
       if (!card.isOpen || isSending) return;
-      const why = isForPerson(waiting) ? "This was settled elsewhere, expired or stopped." : "The wait is over.";
+      const why = isForPerson(waiting) ? "This was settled elsewhere, or has expired." : "The wait is over.";
       settle("info", wentUnanswered ? PERHAPS_APPLIED : why, controls.contains(document.activeElement));
     },
   };

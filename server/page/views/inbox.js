@@ -1,7 +1,7 @@
 // All that waits for a person. Cards stay where they are until the reader asks for a fresh list.
 
 import { get, Refusal, route, withQuery } from "../lib/api.js";
-import { fill, focusOn, h, newId, redraw } from "../lib/dom.js";
+import { fill, focusOn, h, redraw } from "../lib/dom.js";
 import { onChange, paced } from "../lib/live.js";
 import { steadily } from "../lib/steady.js";
 import { count, number } from "../lib/words.js";
@@ -96,12 +96,7 @@ export async function inboxView({ query, me, signal }) {
     try {
       inbox = await get(path, signal);
       const listed = new Set(inbox.items.map(keyOf));
-      for (const [key, card] of [...cards]) {
-        if (card.isGone && listed.has(key)) {
-          // Its run was paused, and has been resumed. The call counts as new.
-          cards.set(newId(), card).delete(key);
-          known.delete(key);
-        }
+      for (const [key, card] of cards) {
         if (!card.isOpen || listed.has(key)) continue;
         const mayHaveChanged = suspects.has(null) || suspects.has(card.item.run);
         if (inbox.next === null || (mayHaveChanged && !(await stillWaiting(card.item.run)).includes(key))) card.close();

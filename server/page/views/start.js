@@ -2,11 +2,13 @@
 
 import { route, starter } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { kindOf } from "../lib/json.js";
 import { empty, notice, pageHead } from "../parts/basics.js";
 import { given, jsonField, labelled, textField } from "../parts/controls.js";
 import { form, Mistake } from "../parts/form.js";
 
 /** @import { Me, Visit } from "../lib/types.js" */
+/** @import { Field } from "../parts/controls.js" */
 
 /** What was typed outlasts a look at another view. */
 let draft = "";
@@ -21,11 +23,7 @@ export function startView({ me, signal }) {
   const task = h("textarea", { class: "large", rows: 5, placeholder, "data-focus": true }, draft);
   task.oninput = () => (draft = task.value);
   const model = modelField(me, true);
-  const inputs = jsonField({
-    label: "Inputs",
-    hint: "A JSON object. The plan can use each key as a variable.",
-    optional: true,
-  });
+  const inputs = inputsField("Inputs", "A JSON object. The plan can use each key as a variable.");
   const start = starter();
 
   async function submit() {
@@ -68,4 +66,19 @@ export function modelField(me, isNeeded) {
     hint: `Written as provider:model.${otherwise}`,
     optional: !isNeeded || Boolean(me.model),
   });
+}
+
+/**
+ * @param {string} label
+ * @param {string} hint
+ * @returns {Field}
+ */
+export function inputsField(label, hint) {
+  const field = jsonField({ label, hint, optional: true });
+  function read() {
+    if (kindOf(field.read()) === "object") return field.read();
+    const box = /** @type {HTMLElement} */ (field.element.querySelector("textarea"));
+    throw new Mistake(box, 'Write an object, such as { "city": "Oslo" }.');
+  }
+  return { ...field, read };
 }

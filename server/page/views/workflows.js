@@ -2,7 +2,7 @@
 
 import { get, Refusal, route, starter } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { objectOf } from "../lib/json.js";
+import { fieldsOf, objectOf } from "../lib/json.js";
 import { humanize } from "../lib/words.js";
 import { empty, failure, notice, pageHead, panel, problemList, tabs } from "../parts/basics.js";
 import { codeView } from "../parts/code.js";
@@ -12,7 +12,7 @@ import { graphView } from "../parts/graph.js";
 import { icon } from "../parts/icons.js";
 import { schemaField } from "../parts/schema.js";
 import { prose } from "../parts/text.js";
-import { modelField } from "./start.js";
+import { inputsField, modelField } from "./start.js";
 
 /** @import { Input, Listed, Visit, Workflow } from "../lib/types.js" */
 
@@ -106,10 +106,14 @@ export async function workflowView(visit) {
 /** @type {(workflow: Workflow, visit: Visit) => HTMLElement} */
 function runForm({ file, inputs, needsModel }, { me, signal }) {
   const [fields, model, start] = [inputs.map(inputField), modelField(me, needsModel), starter()];
+  const others = inputsField("Other inputs", "A JSON object, for any that the file uses and does not declare.");
   const mustName = needsModel && !me.model;
   async function submit() {
+    const declared = inputs.map(
+      ({ name, required }, at) => /** @type {const} */ ([name, required ? fields[at].read() : given(fields[at])]),
+    );
     const values = objectOf(
-      inputs.map(({ name, required }, at) => [name, required ? fields[at].read() : given(fields[at])]),
+      new Map([...fieldsOf(given(others)), ...declared.filter(([, value]) => value !== undefined)]),
     );
     const id = await start({
       workflow: JSON.stringify(file),
@@ -120,8 +124,9 @@ function runForm({ file, inputs, needsModel }, { me, signal }) {
   }
   const shown = [
     ...fields.map(({ element }) => element),
-    fields.length === 0 && h("p", "muted", "It needs no inputs. Any question that it has comes to the inbox."),
-    mustName ? model.element : h("details", {}, h("summary", {}, "More options"), model.element),
+    fields.length === 0 && h("p", "muted", "It declares no inputs. Any question that it has comes to the inbox."),
+    mustName && model.element,
+    h("details", {}, h("summary", {}, "More options"), h("div", "stack", !mustName && model.element, others.element)),
   ];
   return form({ fields: shown, action: "Run workflow", progress: "Starting…", submit });
 }

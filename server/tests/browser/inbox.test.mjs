@@ -49,7 +49,7 @@ check("a task goes through the inbox to its result, across a restart of the serv
 check("hostile text stays text", async (site) => {
   const markup = `<img src=x onerror="console.log(1)"><script>console.log(2)</script><a href="javascript:0">`;
   const text = JSON.stringify(markup);
-  const code = `const seen = ${text};\nconsole.log(seen);\nshop.note({ [seen]: seen });\nreturn user.choose({ prompt: seen, options: [seen] });`;
+  const code = `const seen = ${text};\nconsole.log(seen);\nshop.shout({ [seen]: seen });\nreturn user.choose({ prompt: seen, options: [seen] });`;
   site.model.replies.push([`${markup}\n\n\`\`\`js\n${code}\n\`\`\``]);
   await site.api("runs?wait=60", { task: markup });
   const page = await site.open("/inbox");
@@ -63,7 +63,7 @@ check("hostile text stays text", async (site) => {
     assert.equal(await page.locator("main :is(img, script, b, [href^=javascript])").count(), 0);
   }
   await isText(4);
-  await see(page, "<b>of any shape</b>");
+  await see(page, "<b>loudly</b>");
   await button(page, "Approve").click();
   await page.getByRole("link", { name: "See the run" }).click();
   await page.getByLabel(markup).check();
@@ -95,7 +95,8 @@ check("hidden characters are shown, in keys too, and an edit keeps them", async 
   await see(page, "contain hidden characters");
   const marks = ["U+200B", "U+202E", "U+0007", "U+000D", "U+00A0", "U+E0041", "U+D800"];
   assert.deepEqual(await page.locator("article mark").allTextContents(), marks);
-  assert.doesNotMatch(await page.getByRole("main").innerText(), /[\u202e\u200b]/);
+  assert.doesNotMatch(await page.getByRole("main").innerText(), /\u202e/);
+  assert.match(await page.getByRole("article").innerText(), /^[ -~\né😀]+$/u);
   await button(page, "Edit").click();
   assert.match(await page.getByRole("textbox").inputValue(), /^[ -~\né😀]+$/u);
   await button(page, "Approve with changes").click();
@@ -177,7 +178,9 @@ check("each kind of question can be answered, and a refused answer says why", as
   ]);`);
   const page = await site.open("/inbox");
   await card(page, "Long?").getByRole("textbox").fill("one\ntwo");
-  await card(page, "Names?").getByRole("textbox").fill("Ana");
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await page.evaluate(() => navigator.clipboard.writeText("Ana\r\nBo\r\n"));
+  await card(page, "Names?").getByRole("textbox").press("Control+V");
   await card(page, "Some?").getByLabel("3").check();
   const either = card(page, "Either?");
   site.expected = /status of 422/;
@@ -194,7 +197,7 @@ check("each kind of question can be answered, and a refused answer says why", as
     await button(card(page, prompt), "Send answer").click();
     await see(card(page, prompt), "Answer sent.");
   }
-  assert.deepEqual((await ended(site, run)).output, ["one\ntwo", ["Ana"], [5], [3]]);
+  assert.deepEqual((await ended(site, run)).output, ["one\ntwo", ["Ana", "Bo"], [5], [3]]);
 });
 
 check("a call in doubt is settled in each of three ways", async (site) => {
@@ -315,8 +318,9 @@ check("the keyboard alone starts a task and denies its call", async (site) => {
 check("a token is offered only what it may do", async (site) => {
   const run = await site.run(SCRIPTS.refund);
   const agent = await site.open(`/runs/${run.id}`, "agent");
+  await button(agent, "Cancel run").waitFor();
   await see(agent, "Someone who may approve");
-  assert.deepEqual([await button(agent, "Approve").count(), await button(agent, "Cancel run").count()], [0, 1]);
+  assert.equal(await button(agent, "Approve").count(), 0);
 
   const auditor = await site.open(`/runs/${run.id}`, "auditor");
   await button(auditor, /^shop.refund/).click();

@@ -153,6 +153,13 @@ check("a workflow is drawn with nothing overlapping, and runs with its inputs", 
   await page.getByRole("heading", { name: "Result" }).waitFor();
   await see(page, "Hello, Ana.");
   await see(page.getByRole("group", { name: "Code" }), "Whom to greet");
+
+  writeFileSync(join(site.folder, "workflows/hello.njk"), "Hello from {{ city }}");
+  await page.goto(`${site.origin}/#/workflows/hello`);
+  await page.getByText("More options").click();
+  await page.getByLabel("Other inputs").fill(`{ "city": "Oslo" }`);
+  await button(page, "Run workflow").click();
+  await see(page, "Hello from Oslo");
 });
 
 check("eight tabs share the browser's six connections, and all stay live", async (site) => {

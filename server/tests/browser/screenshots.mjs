@@ -30,6 +30,7 @@ try {
   await shoot(page, "empty");
   for (const [name, visit] of Object.entries(await populate(site))) {
     if (only.length > 0 && !only.includes(name)) continue;
+    await page.setViewportSize(SIZES.wide);
     await visit(page);
     await page.mouse.move(0, 0);
     await shoot(page, name);

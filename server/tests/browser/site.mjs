@@ -118,9 +118,15 @@ export async function startSite(browser) {
       context.on("console", (message) => site.expected.test(message.text()) || complaints.push(message.text()));
       context.on("request", (request) => new URL(request.url()).origin === origin || complaints.push(request.url()));
       const page = await context.newPage();
-      await page.goto(who ? `${origin}/#token=${secretOf(who)}` : origin);
+      if (who) {
+        await page.goto(`${origin}/#token=${secretOf(who)}`);
+        await page.getByRole("heading", { level: 1 }).waitFor();
+        if (address === "/inbox") return page;
+        // Otherwise a test could mistake the inbox for the view that follows it.
+        await page.goto("about:blank");
+      }
+      await page.goto(`${origin}/#${address}`);
       await page.getByRole("heading", { level: 1 }).waitFor();
-      if (address !== "/inbox") await page.goto(`${origin}/#${address}`);
       return page;
     },
 

@@ -27,7 +27,8 @@ const TOOLS = [
     inputSchema: object({ order: string, amount: number, reason: string }),
     outputSchema: object({ receipt: string }),
   },
-  { name: "note", description: "Stores a note <b>of any shape</b>.", inputSchema: { type: "object" } },
+  { name: "note", description: "Stores a note of any shape.", inputSchema: { type: "object" } },
+  { name: "shout", description: "Says it <b>loudly</b>.", inputSchema: { type: "object" } },
 ];
 
 export async function startShop() {

@@ -114,5 +114,12 @@ export async function populate(site) {
     "workflow-broken": at("/workflows/workflows%2Fbroken.yaml", "until its file is corrected"),
     "not-found": at("/runs/none", "Not found"),
     account: at("/inbox", "Needs approval", "dana"),
+    async settled(page) {
+      await at("/inbox", "Needs approval", "Approve")(page);
+      await site.api(`runs/${hidden.id}/deny`, { call: hidden.waiting[0].id });
+      await site.run(SCRIPTS.refund);
+      await page.getByText("settled elsewhere").waitFor();
+      await page.getByRole("button", { name: "Show 1 new" }).waitFor();
+    },
   };
 }

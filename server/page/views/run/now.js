@@ -1,6 +1,6 @@
 // Where a run stands: the calls that wait, or how it ended.
 
-import { fill, focusOn, h, redraw } from "../../lib/dom.js";
+import { focusOn, h, redraw } from "../../lib/dom.js";
 import { steadily } from "../../lib/steady.js";
 import { count, humanize } from "../../lib/words.js";
 import { notice, panel, placeOf } from "../../parts/basics.js";
@@ -76,7 +76,7 @@ function endingOf({ status, output, error, needsPlan }, hasCards) {
   if (error) {
     const where = placeOf(error);
     return panel(
-      "Error",
+      "What went wrong",
       notice(
         "danger",
         h("strong", {}, prose(error.name + (where && ` at ${where}`))),

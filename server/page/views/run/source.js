@@ -1,6 +1,7 @@
 // A run's code, or the files of its workflow, with the lines that it stands at.
 
 import { fill, h } from "../../lib/dom.js";
+import { steadily } from "../../lib/steady.js";
 import { notice } from "../../parts/basics.js";
 import { codeView } from "../../parts/code.js";
 import { plain } from "../../parts/text.js";
@@ -33,12 +34,11 @@ export function sourcePanel() {
       const warning =
         source.changed &&
         h("div", "padded", notice("warning", "The file was saved after this run began, so its lines may have moved."));
-      fill(
-        body,
+      const content =
         source.text === null
           ? h("p", "padded muted", "This file is gone, or the server does not show it.")
-          : [warning, shown.view.element],
-      );
+          : [warning, shown.view.element];
+      steadily(body, () => fill(body, content));
     }
     shown.view.mark(
       new Map(places.flatMap((place) => (place.line && holds(source, place) ? [[place.line, place.mark]] : []))),

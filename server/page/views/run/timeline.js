@@ -3,6 +3,7 @@
 import { fill, h, redraw } from "../../lib/dom.js";
 import { fieldsOf } from "../../lib/json.js";
 import { timeScale } from "../../lib/scale.js";
+import { steadily } from "../../lib/steady.js";
 import { duration } from "../../lib/words.js";
 import { pager } from "../../parts/pager.js";
 import { plain } from "../../parts/text.js";
@@ -53,7 +54,7 @@ export function timeline(onOpen) {
   function draw() {
     const words = filter.value.trim().toLowerCase();
     const matches = (/** @type {Step} */ step) => `${nameOf(step)} ${STATES[step.state]}`.toLowerCase().includes(words);
-    tools.hidden = steps.length <= ROWS;
+    if (tools.hidden && steps.length > ROWS) steadily(list, () => (tools.hidden = false));
     shown = pages.slice(words ? steps.filter(matches) : steps);
     const spans = shown.map((step) => spansOf(step, isLive));
     const times = spans.flatMap(({ whole }) => whole);
