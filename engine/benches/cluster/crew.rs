@@ -9,7 +9,8 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use futures::{StreamExt, stream};
-use planscript_engine::{Engine, NewRun, Options, Plan, SqlStore, Status, StopToken, Worker};
+use planscript_engine::{Engine, Error, NewRun, Options, Plan, SqlStore, Status, StopToken, Worker};
+use planscript_storage::StoreError;
 use planscript_tools::{CallContext, ToolError, ToolSet, tool_fn};
 use rustix::process::{Pid, Signal, kill_process};
 use schemars::JsonSchema;
@@ -121,7 +122,11 @@ impl Crew {
     /// Stores a run whose code finds its id in `id`.
     pub async fn create(&self, id: &str, code: &str) {
         let plan = Plan::new("plan.js", format!("const id = '{id}'; {code}"));
-        self.engine.create(NewRun { id: Some(id.into()), ..NewRun::new(plan) }).await.unwrap();
+        match self.engine.create(NewRun { id: Some(id.into()), ..NewRun::new(plan) }).await {
+            // Across a restart, a worker may take the run before this process has let go of it.
+            Err(Error::Store(StoreError::Fenced | StoreError::Exists(_))) => {}
+            created => _ = created.unwrap(),
+        }
     }
 
     pub async fn create_many(&self, prefix: &str, count: usize, code: &str) {

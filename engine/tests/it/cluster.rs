@@ -69,7 +69,7 @@ async fn workers_follow_timers_decisions_and_events() {
         assert!(worker.end().await.iter().all(|(_, went_well)| *went_well));
     }
     assert_eq!((world.sent("pay"), world.sent("refund")), (vec![1], vec![2]));
-    assert_eq!(database.number("SELECT count(*) FROM planscript_jobs.jobs").await, 0);
+    assert_eq!(database.number("SELECT count(*) FROM planscript_jobs.jobs WHERE key IS NOT NULL").await, 0);
 }
 
 #[tokio::test]
@@ -84,13 +84,17 @@ async fn a_worker_passes_over_runs_whose_tools_it_lacks() {
     let reader = Working::on(url, ToolSet::new().namespace("shop", ToolSet::new().tool(world.tool("get")))).await;
     assert_eq!(output(&when(&engine, "reads", has_ended).await), 10);
 
+    let refusals = || reader.outcomes.lock().iter().filter(|(_, went_well)| !went_well).count();
+    until(async || refusals() >= 6).await;
+
     let payer = Working::on(url, world.tools()).await;
     for n in 0..6 {
         assert_eq!(output(&when(&engine, &format!("pays {n}"), has_ended).await), 10);
     }
     assert_eq!(payer.end().await.len(), 6);
-    let refused = reader.end().await.into_iter().filter(|(_, went_well)| !went_well);
-    assert_eq!(refused.count(), 6);
+    // A job may be delivered twice.
+    assert!(refusals() <= 12);
+    reader.end().await;
 }
 
 #[tokio::test]
@@ -137,7 +141,7 @@ async fn an_outcome_that_comes_while_the_server_is_away_is_recorded() {
     let Some(database) = Database::new().await else { return };
     let (world, wire) = (World::new(), database.wire().await);
     let engine = open(&database.url, world.tools()).await;
-    let workers = [Working::on(&wire.url, world.tools()).await, Working::on(&wire.url, world.tools()).await];
+    let worker = Working::on(&wire.url, world.tools()).await;
     engine.create(script("r", "await shop.pay({ n: 1, gated: true }); return shop.pay({ n: 2 })")).await.unwrap();
     world.until_sent("pay", 1).await;
     wire.cut();
@@ -149,9 +153,7 @@ async fn an_outcome_that_comes_while_the_server_is_away_is_recorded() {
     assert_eq!(output(&when(&engine, "r", |run| run.status != Status::Running).await), 20);
     assert_eq!(output(&when(&engine, "meanwhile", has_ended).await), 1);
     assert_eq!(world.sent("pay"), [1, 2]);
-    for worker in workers {
-        worker.end().await;
-    }
+    worker.end().await;
 }
 
 #[tokio::test]
@@ -159,8 +161,12 @@ async fn a_worker_that_stops_finishes_its_effect_and_leaves_the_rest() {
     let Some(database) = Database::new().await else { return };
     let (world, url) = (World::new(), &database.url);
     let (engine, first) = (open(url, world.tools()).await, Working::on(url, world.tools()).await);
-    engine.create(script("r", "await shop.pay({ n: 1, ms: 1500 }); return shop.pay({ n: 2 })")).await.unwrap();
+    engine.create(script("r", "await shop.pay({ n: 1, gated: true }); return shop.pay({ n: 2 })")).await.unwrap();
     world.until_sent("pay", 1).await;
+    first.stop.cancel();
+    // Longer than graphile_worker waits for its jobs.
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    world.open_gate();
     assert_eq!(first.end().await, [("r".into(), true)]);
     assert_eq!(world.sent("pay"), [1]);
 

@@ -106,7 +106,7 @@ pub(crate) enum Value<'a> {
 }
 
 macro_rules! values {
-    ($($value:expr),* $(,)?) => { vec![$($crate::sql::backend::Value::from($value)),*] };
+    ($($value:expr),* $(,)?) => { Vec::from([$($crate::sql::backend::Value::from($value)),*]) };
 }
 pub(crate) use values;
 
