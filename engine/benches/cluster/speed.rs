@@ -92,7 +92,10 @@ async fn cost(database: &Database, what: &str, count: usize, work: impl Future) 
     let (logged, stored, cpu, start) = (log().await, size().await, server_cpu(database).await, Instant::now());
     work.await;
     let rate = count as f64 / start.elapsed().as_secs_f64();
-    let cpu = server_cpu(database).await.zip(cpu).map(|(after, before)| (after - before).as_micros() / count as u128);
+    let cpu = server_cpu(database)
+        .await
+        .zip(cpu)
+        .map(|(after, before)| after.saturating_sub(before).as_micros() / count as u128);
     let (logged, stored) = ((log().await - logged) / count as i64, (size().await - stored) / count as i64);
     let cpu = cpu.map_or("unknown".into(), |cpu| format!("{cpu} µs"));
     println!("step: {what}: {rate:.0}/s; each takes {cpu} of the server's CPU, {logged} B of WAL, {stored} B of disk");

@@ -133,7 +133,8 @@ async fn an_owner_that_lost_its_run_does_not_try_an_effect_again() {
     until(async || engine.advance("r", &Options::new()).await.is_ok()).await;
     wire.mend();
     assert!(advance.await.unwrap().is_err());
-    assert_eq!((*attempts.lock(), waits(&engine.show("r").await.unwrap())), (1, vec![WaitKind::InDoubt]));
+    assert_eq!(waits(&engine.show("r").await.unwrap()), [WaitKind::InDoubt]);
+    assert_eq!(*attempts.lock(), 1);
 }
 
 #[tokio::test]

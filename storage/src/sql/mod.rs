@@ -186,6 +186,7 @@ impl Store for SqlStore {
         let (range, order) = match filter {
             Filter { changed_since: Some(_), .. } => ("updated_at >= $6", "key + 0 DESC"),
             Filter { asking: true, .. } => ("key < $2", "key DESC"),
+            Filter { status: Some(_), .. } if !self.backend().is_server() => ("status = $1 AND key < $2", "key DESC"),
             Filter { status: Some(_), .. } => ("status >= $1 AND (status, key) < ($1, $2)", "status DESC, key DESC"),
             _ => ("key < $2", "key DESC"),
         };

@@ -1,5 +1,5 @@
 //! What every store must do, and what is particular to each database.
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::unwrap_used, clippy::panic)]
 
 mod contract;
 #[cfg(feature = "postgres")]

@@ -240,7 +240,7 @@ async fn messages_of_any_size_reach_other_processes_in_order() {
         }
     };
     let messages = hearer.cluster().unwrap().listen();
-    let listener = tokio::spawn(messages.for_each(move |message| std::future::ready(heard.send(message).unwrap())));
+    let listener = tokio::spawn(messages.map(move |message| heard.send(message).unwrap()).count());
     let sent = ["1".into(), "é😀".repeat(9000), "1".into(), "x".repeat(7899), "x".repeat(30_000), "\"\n\"".into()];
     for _ in 0..2 {
         until_heard_is(true).await;
