@@ -4,7 +4,7 @@
 // its label, so that labels and edges never lie on a node or on each other's spots.
 
 /** @typedef {{ width: number, height: number }} Size */
-/** @typedef {Size & { x: number, y: number, layer: number, above: Spot[], below: Spot[] }} Spot `x`, `y`: its middle. */
+/** @typedef {Size & { x: number, y: number, layer: number, above: Spot[], below: Spot[] }} Spot By its middle. */
 /** @typedef {{ from: number, to: number, label: Size }} Link Never from a node to itself. */
 
 const [GAP_X, GAP_Y, SWEEPS] = [28, 22, 8];

@@ -60,7 +60,8 @@ function forking(run, step, me) {
       h(
         "p",
         "hint",
-        "A new run keeps all that had ended before this step, and does the step anew. Whatever it would change asks for approval.",
+        "A new run keeps all that had ended before this step, and does the step anew. " +
+          "Whatever it would change asks for approval.",
       ),
       mayReplace && h("details", {}, h("summary", {}, "Give this step another result"), result.element),
     ],
