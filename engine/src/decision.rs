@@ -7,7 +7,7 @@ use crate::document::timestamp;
 use crate::record::Record;
 use crate::record::journal::{Call, Entry, Ruled, Ruling, Wait};
 use crate::record::ledger::State;
-use crate::toolbox::Bound;
+use crate::toolbox::{Bound, Slot};
 use crate::{Action, Error, Policy, Result, WaitKind, Waiting};
 
 /// A decision on one waiting call, or on all that it suits.
@@ -125,7 +125,7 @@ impl Decision {
     }
 
     fn outcome(&self, call: &Call, tools: &Bound, policy: &Policy) -> Result<Ruled> {
-        let tool = &tools.slot(call.tool)?.tool;
+        let slot @ Slot { tool, .. } = tools.slot(call.tool)?;
         Ok(match &self.verdict {
             Verdict::Approve { args: None } => Ruled::Send(None),
             Verdict::Approve { args: Some(args) } => {
@@ -136,7 +136,7 @@ impl Decision {
                 Ruled::Send(Some(args.into()))
             }
             Verdict::Deny => Ruled::Reply(Err(denial(&call.name, self.by.as_deref(), self.reason.as_deref()))),
-            Verdict::Answer(value) => Ruled::Reply(Ok(data(tool.spec().answer(&call.args, value.trim())?))),
+            Verdict::Answer(value) => Ruled::Reply(Ok(slot.answer(&call.args, value)?)),
         })
     }
 }

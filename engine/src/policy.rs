@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::SignedDuration;
-use planscript_tools::ToolSpec;
+use planscript_tools::{Nested, ToolSpec};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -145,7 +145,7 @@ impl Policy {
     }
 
     fn clauses_of(&self, name: &str) -> impl Iterator<Item = &Clause> {
-        self.clauses.iter().filter(move |clause| matches(&clause.tool, name))
+        self.clauses.iter().filter(move |clause| name != Nested::CHECK && matches(&clause.tool, name))
     }
 }
 

@@ -5,14 +5,16 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use futures::future::BoxFuture;
-use planscript_interpreter::{Call, CallId, Nesting, ToolBinding};
+use planscript_interpreter::{Call, CallId, Data, Nesting, ToolBinding};
 use planscript_tools::{
-    CallContext, Catalog, Handler, Marks, Nested, Outcome, Schema, Tool, ToolError, ToolKind, ToolSet, ToolSpec, alias,
+    CallContext, Catalog, Handler, Marks, Nested, Outcome, Output, Schema, Tool, ToolError, ToolKind, ToolSet,
+    ToolSpec, alias,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::decision::data;
 use crate::record::Record;
 use crate::record::journal::Entry;
 use crate::stream::{self, Binding};
@@ -158,10 +160,17 @@ impl Slot {
     fn entry(was: &ToolSpec, present: Option<&Tool>) -> Self {
         let needs_approval = present.map_or(was, Tool::spec).marks.needs_approval;
         let marks = Marks { read_only: true, needs_approval, ..Marks::default() };
-        let spec = ToolSpec { path: was.path.clone(), marks, ..ToolSpec::new("", "", was.input.clone()) };
+        let (path, output) = (was.path.clone(), was.output.clone());
+        let spec = ToolSpec { path, output, marks, ..ToolSpec::new("", "", was.input.clone()) };
         let tool = Tool::new(spec, Echo);
         let nesting = Nesting { private: true, ..Nesting::default() };
         Self { name: was.name().into(), tool, change: None, is_entry: true, chunk: None, nesting }
+    }
+
+    /// The reply to a call whose result a person gives. An entry's is in an array, which no input is.
+    pub fn answer(&self, args: &str, value: &str) -> Result<Data> {
+        let output = self.tool.spec().answer(args, value.trim())?;
+        Ok(data(if self.is_entry { Output::array([output]) } else { output }))
     }
 
     fn binding(&self) -> ToolBinding {

@@ -8,7 +8,6 @@ use crate::tools::{Nested, ToolSpec, Type, alias};
 use crate::{Error, Result, Runtime, Schema, Tool, ToolSet, llm_tools};
 
 const GENERATE: &str = "$generate";
-const CHECK: &str = "$output";
 
 /// What a script's `run` may set for any generator, and for one of text.
 const OVERRIDABLE: [&str; 15] = [
@@ -125,7 +124,7 @@ impl Parts {
             literal(&setup),
             Nested::ENTRY,
             if is_generator { GENERATE } else { BODY },
-            if check.is_some() { CHECK } else { "() => {}" },
+            if check.is_some() { Nested::CHECK } else { "() => {}" },
         );
         let spec = ToolSpec {
             description: self.blueprint.description.clone().or(self.body.description.clone()).unwrap_or_default(),
@@ -210,7 +209,10 @@ impl Parts {
             return None;
         }
         let script = format!("(output) => void {}(output)", Nested::ENTRY);
-        Some(nest(ToolSpec { input: self.output.as_member("output"), ..script_spec(CHECK, script) }, ToolSet::new()))
+        Some(nest(
+            ToolSpec { input: self.output.as_member("output"), ..script_spec(Nested::CHECK, script) },
+            ToolSet::new(),
+        ))
     }
 }
 

@@ -27,6 +27,8 @@ async function entry(setup, enter, work, checkOutput, given) {
   const input = enter(offered);
   // Always true. Reading ahead steps over the rest if the input is not known yet.
   if (typeof input === "object") {
+    // A person has given the result in its place.
+    if (Array.isArray(input)) return input[0];
     const context = { ...setup.context, ...input, ...(toolCall && { _toolCallOptions: toolCall }) };
     for (const name of setup.fixed) {
       if (Object.hasOwn(input, name)) refuse(`there is no input \`${name}\``);

@@ -131,17 +131,21 @@ impl<T> Streaming<Object<T>> {
 impl<E: DeserializeOwned + Send + 'static> Streaming<Object<Vec<E>>> {
     /// Each element of the array, once it is whole.
     pub fn elements(&mut self) -> BoxStream<'_, Result<E>> {
-        let mut given = 0;
+        let mut given = Vec::new();
         self.items(move |news| {
             let whole = match &news {
+                // What looked like the array was only in the words before it.
+                News::Event(EventKind::Partial { value: Value::Array(all), .. }) if !all.starts_with(&given) => {
+                    return vec![Err(Error::Invalid("the model's reply holds more than one list".into()))];
+                }
                 News::Event(EventKind::Partial { value: Value::Array(all), .. }) => {
                     all.split_last().map(|(_, whole)| whole)
                 }
                 News::Output(output) => output["object"].as_array().map(Vec::as_slice),
                 News::Event(_) => None,
             };
-            let new = whole.and_then(|whole| whole.get(given..)).unwrap_or_default();
-            given += new.len();
+            let new = whole.and_then(|whole| whole.get(given.len()..)).unwrap_or_default();
+            given.extend_from_slice(new);
             let misfit = |error| Error::Invalid(format!("an element of the model's reply does not fit: {error}"));
             new.iter().map(|element| E::deserialize(element).map_err(misfit)).collect()
         })

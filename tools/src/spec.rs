@@ -43,7 +43,8 @@ pub struct ToolSpec {
 /// What the script of a component sees: these tools, and no other.
 ///
 /// It also sees [`ENTRY`](Self::ENTRY), which makes an ordinary call under the component's own name and gives back the
-/// arguments. So its input is checked, its policy applies, and a trace shows it.
+/// arguments. So its input is checked, its policy applies, and a trace shows it. If a person gives that call a result,
+/// it comes in an array, and is the component's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Nested {
@@ -60,6 +61,8 @@ pub struct Nested {
 
 impl Nested {
     pub const ENTRY: &str = "$enter";
+    /// The name of the call that checks a component's output. It does nothing else, so no policy applies to it.
+    pub const CHECK: &str = "$output";
 }
 
 /// How calls of a tool must be treated. With no marks it is an effect that is never repeated unasked.

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use planscript_interpreter::CallId;
 
-use crate::decision::data;
 use crate::engine::{key_prefix, run_id};
 use crate::record::Record;
 use crate::record::journal::{Entry, Line, Ruled, Ruling};
@@ -44,9 +43,7 @@ impl Engine {
         let now = record.now();
         let answer = match (fork.result, &lines[made].1) {
             (None, _) => None,
-            (Some(value), Entry::Call { call, .. }) => {
-                Some(data(tools.slot(call.tool)?.tool.spec().answer(&call.args, value.trim())?))
-            }
+            (Some(value), Entry::Call { call, .. }) => Some(tools.slot(call.tool)?.answer(&call.args, &value)?),
             _ => return Err(Error::Invalid(format!("step {step} of run `{id}` is a timer, which has no result"))),
         };
         lines.push((now, Entry::Forked { from: id.into(), key_prefix: key_prefix() }));

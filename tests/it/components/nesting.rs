@@ -1,6 +1,7 @@
 //! Pauses, policy and privacy inside components.
 
 use planscript::components::{Blueprint, Component, Text};
+use planscript::engine::Fork;
 use planscript::{Action, Agent, Decision, Outcome, Policy, Runtime, ScriptedModel, ToolSet, WaitKind, execute_agent};
 use serde_json::{Value, json};
 
@@ -89,6 +90,32 @@ async fn the_policy_covers_a_component_and_the_tools_in_it() {
     agent.decide(&Decision::approve_with(r#"{"who":"b"}"#).call(call.id)).await.unwrap();
     assert_eq!(execute_agent(&mut agent).await.unwrap(), Outcome::Completed(json!("sent b")));
     assert_eq!(outbox.sent(), ["b"]);
+}
+
+#[tokio::test]
+async fn a_value_given_for_a_component_is_its_result_and_nothing_in_it_runs() {
+    let (runtime, outbox) = (Runtime::in_memory(), Outbox::default());
+    let tool = notify(&runtime, &outbox, ":text\n@text(send(who))").await.tool();
+    let runtime = runtime.tool(tool.needs_approval());
+    let mut agent: Agent = Agent::from_code(&runtime, "return notify({ who: 'a' });");
+    let call = waiting(execute_agent(&mut agent).await);
+    mentions(agent.decide(&Decision::answer(r#"{"who":"b"}"#)).await.unwrap_err(), "does not fit notify");
+    agent.decide(&Decision::answer(r#""told by phone""#)).await.unwrap();
+    assert_eq!(execute_agent(&mut agent).await.unwrap(), Outcome::Completed(json!("told by phone")));
+
+    let fork = Fork { step: call.id, result: Some(r#""told by post""#.into()), id: None };
+    let mut forked: Agent = runtime.load(&runtime.engine().fork(agent.id(), fork).await.unwrap().id).await.unwrap();
+    assert_eq!(execute_agent(&mut forked).await.unwrap(), Outcome::Completed(json!("told by post")));
+    assert!(outbox.sent().is_empty());
+}
+
+#[tokio::test]
+async fn a_policy_that_denies_the_rest_lets_an_output_be_checked() {
+    let (runtime, outbox) = (Runtime::in_memory(), Outbox::default());
+    let tool = notify(&runtime, &outbox, ":text\n@text(send(who))").await.tool();
+    let policy = Policy::new().always("notify", Action::Allow).always("send", Action::Allow).always("*", Action::Deny);
+    let outcome = run(&runtime.tool(tool).policy(policy), "return notify({ who: 'a' });").await;
+    assert_eq!(outcome, Outcome::Completed(json!("sent a")));
 }
 
 #[tokio::test]

@@ -52,6 +52,14 @@ async fn an_array_comes_in_parts_and_by_element() {
     assert!(matches!(list.call(&()).stream().elements().collect::<Vec<_>>().await[..], [Ok(1), Err(_)]));
 }
 
+#[tokio::test]
+async fn the_elements_of_two_lists_are_not_spliced() {
+    let list = Blueprint::new().model(ScriptedModel::new(["Not [1, 2] but ```[7, 8, 9]```"])).prompt("Go");
+    let list: Component<(), Object<Vec<u32>>> = list.object(&Runtime::in_memory(), "list").await.unwrap();
+    let elements = list.call(&()).stream().elements().try_collect::<Vec<_>>().await;
+    mentions(elements.unwrap_err(), "more than one list");
+}
+
 /// Sends one piece, and never ends.
 struct Stuck;
 
