@@ -9,8 +9,8 @@ use serde::Deserialize;
 
 use crate::engine::{self, NewRun, Plan, Retry, Rule};
 use crate::models::{ModelSettings, ProviderSettings};
-use crate::tools::ToolSpec;
 use crate::tools::mcp::McpConfig;
+use crate::tools::{Fence, ToolSpec};
 use crate::{Action, Error, Limits, Models, Policy, Result, ToolSet, planner};
 
 /// The contents of a `planscript.toml`. Every key may be left out, and one that is not known is an error.
@@ -30,6 +30,10 @@ pub struct Config {
     /// Script and workflow files that become tools, by name.
     #[cfg(feature = "workflows")]
     pub components: BTreeMap<String, crate::components::ComponentConfig>,
+    /// All that those components may read, since anyone who can start a run can call them. [`load`](Self::load) sets
+    /// it to the file's folder, without the file.
+    #[serde(skip)]
+    pub fence: Option<Fence>,
     /// Corrections to tools' marks, by exact name.
     pub tools: BTreeMap<String, ToolConfig>,
     /// Which calls go ahead, ask or are refused. The first rule that applies decides.
@@ -75,7 +79,9 @@ impl Config {
         let refuse = |problem: &dyn std::fmt::Display| Error::Config(format!("{}: {problem}", path.display()));
         let text = std::fs::read_to_string(path).map_err(|error| refuse(&error))?;
         let mut config = Self::parse(&text).map_err(|error| refuse(&error))?;
-        if let Some(folder) = path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        config.fence = Some(Fence::new(folder.unwrap_or(".".as_ref())).map_err(|error| refuse(&error))?.without(path));
+        if let Some(folder) = folder {
             let is_place = |text: &str| !text.starts_with("${") && !text.contains("://");
             config.database =
                 config.database.map(|db| if is_place(&db.to_string_lossy()) { folder.join(db) } else { db });
@@ -164,6 +170,7 @@ impl Default for Config {
             servers,
             #[cfg(feature = "workflows")]
             components: BTreeMap::new(),
+            fence: None,
             tools,
             approval: Vec::new(),
             approval_expires: None,

@@ -20,6 +20,9 @@ pub struct Runtime {
     servers: Vec<McpServers>,
     #[cfg(feature = "workflows")]
     pub(crate) declared: crate::workflows::servers::Pool,
+    /// Bounds what the file components that are built on it may read.
+    #[cfg(feature = "workflows")]
+    pub(crate) fence: Option<crate::tools::Fence>,
 }
 
 impl Runtime {
@@ -45,6 +48,8 @@ impl Runtime {
             servers,
             #[cfg(feature = "workflows")]
             declared: Default::default(),
+            #[cfg(feature = "workflows")]
+            fence: None,
         };
         runtime.models(Models::default())
     }
@@ -59,7 +64,7 @@ impl Runtime {
         runtime = runtime.calls(config.calls.settings()?).servers(McpServers::start(&config.servers).await?);
         let tools = Ok(runtime.engine.tools().clone());
         #[cfg(feature = "workflows")]
-        let tools = runtime.components(&config.components).await.and_then(|more| tools.map(|all| all.merge(more)));
+        let tools = runtime.components(config).await.and_then(|more| tools.map(|all| all.merge(more)));
         let tools = tools.and_then(|tools| config.mark(tools));
         match tools.and_then(|tools| Ok((config.policy_for(&runtime.guardable(config, &tools))?, tools))) {
             Ok((policy, tools)) => Ok(runtime.policy(policy).tool_set(tools)),

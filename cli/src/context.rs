@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use planscript::engine::{Engine, Location};
+use planscript::tools::Fence;
 use planscript::tools::mcp::McpConfig;
 use planscript::{Config, Options, Runtime, StopToken};
 
@@ -14,6 +15,8 @@ use crate::terminal::Screen;
 use crate::terminal::text::shell_word;
 
 const DEFAULT_DATABASE: &str = "planscript.db";
+/// Hidden, like `.env`, so that no workflow reads it.
+pub const TOKEN_FILE: &str = ".planscript-tokens";
 
 /// How a command uses the database.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,12 +92,21 @@ impl Context {
         }
         self.stop_on_signals();
         let runtime = self.open(database).await?;
+        self.config.fence = self.config.fence.take().map(|fence| self.without_own_files(fence));
         if !self.config.servers.servers.is_empty() {
             self.screen.status("Starting the tool servers");
         }
         let runtime = self.unless_stopped(runtime.configure(&self.config)).await;
         self.screen.status("");
         Ok(self.runtime.insert(runtime??).clone())
+    }
+
+    /// Leaves out the database and the files that may hold keys.
+    pub fn without_own_files(&self, fence: Fence) -> Fence {
+        let database = if let Location::File(path) = self.database() { Some(path) } else { None };
+        // A hidden file may be a link to one that is not.
+        let usual = [Config::FILE, TOKEN_FILE, ".env"].into_iter().fold(fence, Fence::without);
+        [&database, &self.global.config, &self.global.mcp_config].into_iter().flatten().fold(usual, Fence::without)
     }
 
     /// Does work that can be dropped without harm.

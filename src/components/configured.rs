@@ -1,13 +1,12 @@
 //! The components of `planscript.toml`.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Blueprint, Component};
-use crate::{Error, Result, Runtime, Schema, ToolSet};
+use crate::{Config, Error, Result, Runtime, Schema, ToolSet};
 
 /// A script or workflow file that plans and workflows can call.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -26,8 +25,8 @@ pub struct ComponentConfig {
 
 impl Runtime {
     /// Builds each component after those that it uses.
-    pub(crate) async fn components(&self, configs: &BTreeMap<String, ComponentConfig>) -> Result<ToolSet> {
-        let (mut rest, mut built) = (Vec::from_iter(configs), ToolSet::new());
+    pub(crate) async fn components(&self, Config { components, fence, .. }: &Config) -> Result<ToolSet> {
+        let (mut rest, mut built) = (Vec::from_iter(components), ToolSet::new());
         let refuse =
             |name: &str, problem: &str| Error::Config(format!("the configuration's component `{name}`: {problem}"));
         while let Some((first, _)) = rest.first() {
@@ -42,7 +41,8 @@ impl Runtime {
             }
             let (description, input_schema, schema) = (description.clone(), input.clone(), output.clone());
             let blueprint = Blueprint { description, input_schema, schema, ..Blueprint::new().file(file) };
-            let runtime = self.clone().tool_set(used);
+            let mut runtime = self.clone().tool_set(used);
+            runtime.fence.clone_from(fence);
             let component: Component<Value> =
                 blueprint.build(&runtime, name).await.map_err(|error| refuse(name, &error.to_string()))?;
             if let Some(failure) = &component.parts.body.server_failure {

@@ -110,6 +110,7 @@ pub(super) fn refusals(name: &str, source: String) -> Vec<Diagnostic> {
 fn host(scope: &mut Scope<'_>, mut hosting: Hosting) -> Hosting {
     let access = Arc::make_mut(&mut hosting.access);
     (access.folder_prefix, access.transcript) = (hosting.file.with_file_name("outputs").join(scope.name), None);
+    access.fence.clone_from(&scope.runtime.fence);
     // Stages and the time limit are the whole run's, and no read starts early across a marker.
     let silenced = |tool: Tool| match tool.spec() {
         spec if spec.kind == ToolKind::Marker => {

@@ -4,21 +4,18 @@ use std::io::{ErrorKind, Write};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use clap::Args;
 use planscript::Config;
-use planscript::engine::Location;
 use planscript::tools::Fence;
 use planscript_server::{Scope, Server, Token, Uri, Webhook};
 use serde_json::json;
 use tokio::net::TcpListener;
 
-use crate::context::{Context, Database};
+use crate::context::{Context, Database, TOKEN_FILE};
 use crate::terminal::report;
 use crate::{Exit, files};
 
-/// Hidden, like `.env`, so that no workflow reads it.
-const TOKEN_FILE: &str = ".planscript-tokens";
 const TOKEN_VARIABLE: &str = "PLANSCRIPT_TOKENS";
 const SECRET_VARIABLE: &str = "PLANSCRIPT_WEBHOOK_SECRET";
 
@@ -50,15 +47,11 @@ pub async fn serve(context: &mut Context, args: &Serve) -> Result<Exit> {
     let listener = listener.map_err(|error| anyhow!("cannot listen on {address}: {error}; try another --port"))?;
     let webhook = webhook(args)?;
     let (tokens, are_own) = tokens(args)?;
+    args.tokens.iter().try_for_each(|file| check_unreadable(file, &context.config))?;
     let runtime = context.start(Database::Created).await?;
     allow_many_connections();
 
-    let (global, database) = (&context.global, context.database());
-    let database = if let Location::File(path) = database { Some(path) } else { None };
-    // A hidden file may be a link to one that is not.
-    let usual = [Config::FILE, TOKEN_FILE, ".env"].into_iter().fold(Fence::new(".")?, Fence::without);
-    let given = [&database, &global.config, &global.mcp_config, &args.tokens];
-    let fence = given.into_iter().flatten().fold(usual, Fence::without);
+    let fence = args.tokens.iter().fold(context.without_own_files(Fence::new(".")?), Fence::without);
     let server = Server::new(runtime).folder(fence).workflow_servers(args.workflow_servers);
     let server = args.public_url.iter().cloned().fold(server, Server::public_url);
     let server = webhook.into_iter().fold(server, Server::webhook);
@@ -102,6 +95,17 @@ fn tokens(args: &Serve) -> Result<(Vec<Token>, bool)> {
         }
     };
     Ok((Token::parse_list(&text).context(source)?, are_own))
+}
+
+/// A component also runs in workers and other commands, which do not know what `--tokens` names.
+fn check_unreadable(tokens: &Path, config: &Config) -> Result<()> {
+    let (path, fence) = (std::path::absolute(tokens)?, config.fence.as_ref());
+    ensure!(
+        config.components.is_empty() || fence.is_some_and(|fence| fence.find(&path).is_none()),
+        "components could read {}; start its name with a dot, or move it out of the configuration's folder",
+        tokens.display()
+    );
+    Ok(())
 }
 
 /// The file appears whole, and only its owner can read it.

@@ -28,7 +28,7 @@ fn refusals_name_their_cause() {
         ("run ok.js --model gpt", "PROVIDER:MODEL"),
         ("run ok.js --db ok.js", "ok.js"),
         ("run ok.js --db mysql://me:hunter22@127.0.0.1/runs", "SQLite file"),
-        ("runs --db postgres://me:hunter22@127.0.0.1:port/runs", "invalid port number"),
+        ("run ok.js --db postgres://me:hunter22@127.0.0.1:port/runs", "invalid port number"),
         ("migrate planscript.db", "give its URL"),
         ("ask Hello", "--model"),
         ("ask Hello --model anthropic:any", "ANTHROPIC_API_KEY"),

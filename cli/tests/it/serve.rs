@@ -94,3 +94,31 @@ fn its_own_files_are_not_served() {
         assert!(read(name)["error"]["message"].as_str().unwrap().contains("that this run may read"), "{name}");
     }
 }
+
+#[test]
+fn a_component_reads_no_private_file_for_a_request_or_a_command() {
+    let (sandbox, outside) = (Sandbox::new(), tempfile::NamedTempFile::new().unwrap());
+    sandbox.write("planscript.toml", "components.read.file = 'read.js'");
+    sandbox.write("read.js", "return files.read({ path: name, as: 'text' }).text");
+    sandbox.write("servers.json", r#"{ "mcpServers": {} }"#);
+    sandbox.write("notes", "plain");
+    let serving = Serving::start(sandbox.command("serve --port 0 --mcp-config servers.json"));
+    let post = |route: &str, body| serving.send(serving.token(), &format!("POST /api/runs{route}?wait=60"), &body);
+    let is_refused = |run: Value| run["error"]["message"].as_str().unwrap().contains("that this run may read");
+    let read = |name| post("", json!({ "code": "return read({ name })", "inputs": { "name": name } }));
+    assert_eq!(read("notes")["output"], "plain");
+    for name in ["planscript.toml", "servers.json", "planscript.db", "planscript.db-wal"] {
+        assert!(is_refused(read(name)), "{name}");
+    }
+    post("", json!({ "id": "asks", "code": "return read({ name: user.ask({ prompt: 'Which?' }) })" }));
+    assert!(is_refused(post("/asks/answer", json!({ "call": 1, "value": outside.path() }))));
+    sandbox.write("peek.js", "return read({ name: 'planscript.toml' })");
+    assert!(is_refused(sandbox.json("run peek.js", 1)));
+
+    for name in ["tokens", ".tokens"] {
+        sandbox.write(name, "maria approve 0123456789abcdefghijk");
+    }
+    let refused = sandbox.text("serve --port 0 --tokens tokens");
+    assert!(refused.code == Some(1) && refused.stderr.contains("components could read"), "{}", refused.stderr);
+    Serving::start(sandbox.command("serve --port 0 --tokens .tokens"));
+}
