@@ -119,10 +119,14 @@ impl Config {
     /// The tools, with the corrections under `tools`.
     pub(crate) fn mark(&self, mut tools: ToolSet) -> Result<ToolSet> {
         for (name, marks) in self.tools.iter().filter(|(name, _)| !self.is_disabled(name)) {
-            let tool = tools.iter().find(|tool| tool.spec().name() == *name).cloned();
-            let tool = tool.ok_or_else(|| no_such_tool("`tools`", name))?;
+            let named: Vec<_> = tools.iter().filter(|tool| tool.spec().call_name() == *name).cloned().collect();
+            if named.is_empty() {
+                return Err(no_such_tool("`tools`", name));
+            }
             let timeout = marks.timeout_seconds.map(seconds).transpose()?;
-            tools = tools.tool(tool.with(|spec| marks.apply(spec, timeout)));
+            for tool in named {
+                tools = tools.tool(tool.with(|spec| marks.apply(spec, timeout)));
+            }
         }
         Ok(tools)
     }

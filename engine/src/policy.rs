@@ -121,7 +121,7 @@ impl Policy {
     /// The patterns that match none of these tools, which are most likely misspelt.
     pub fn unmatched(&self, tools: &planscript_tools::ToolSet) -> Vec<&str> {
         let patterns = self.clauses.iter().map(|clause| clause.tool.as_str());
-        patterns.filter(|pattern| !tools.iter().any(|tool| matches(pattern, &tool.spec().name()))).collect()
+        patterns.filter(|pattern| !tools.iter().any(|tool| matches(pattern, &tool.spec().call_name()))).collect()
     }
 
     /// What to do with a call, and how long an approval may take.

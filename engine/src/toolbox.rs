@@ -153,7 +153,7 @@ impl Slot {
             _ => (Tool::declared(was.clone()), needs_code.then(|| (Change::Missing, "missing".into()))),
         };
         let chunk = was.chunk.clone().filter(|_| needs_code);
-        Self { name: was.name().into(), tool, change, is_entry: false, chunk, nesting: Nesting::default() }
+        Self { name: was.call_name().into(), tool, change, is_entry: false, chunk, nesting: Nesting::default() }
     }
 
     /// The call with which a component starts.

@@ -32,6 +32,26 @@ async fn rules_marks_limits_zone_and_locale_apply() {
 }
 
 #[tokio::test]
+async fn rules_and_marks_hold_for_every_way_to_ask_a_model() {
+    for (tool, rest) in [
+        ("llm.generateText", "}).text"),
+        ("llm.streamText", "}).text"),
+        ("llm.generateObject", "output: 'no-schema' }).object"),
+        ("llm.streamObject", "output: 'no-schema' }).object"),
+    ] {
+        let (shop, code) = (Shop::default(), format!("return {tool}({{ prompt: 'Hello', {rest};"));
+        let denying = configured(&shop, &format!("[[approval]]\ntool = '{tool}'\naction = 'deny'")).await.unwrap();
+        let error = failed(&mut Agent::<String>::from_code(&denying, &code)).await;
+        assert!(error.message.starts_with(&format!("{tool} was denied")), "{error:?}");
+
+        let asking = configured(&shop, &format!("tools.'{tool}'.needs_approval = true")).await.unwrap();
+        let mut agent = Agent::<String>::from_code(&asking, &code);
+        waiting(&mut agent).await;
+        assert_eq!(agent.run().unwrap().waiting[0].tool.as_deref(), Some(tool));
+    }
+}
+
+#[tokio::test]
 async fn mistakes_are_named() {
     let rule = |tool: &str| format!("[[approval]]\ntool = '{tool}'\naction = 'deny'");
     for (text, named) in [

@@ -35,6 +35,9 @@ pub struct ToolSpec {
     /// It serves other tools' scripts, and is left out of the declarations.
     #[serde(default, skip_serializing_if = "is_default")]
     pub hidden: bool,
+    /// The tool beside it whose script it makes the calls of. Users know those calls by that tool's name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub step_of: Option<String>,
     /// If its script is a component.
     #[serde(default, skip_serializing_if = "is_default")]
     pub nested: Option<Arc<Nested>>,
@@ -135,6 +138,7 @@ impl ToolSpec {
             kind: ToolKind::Call,
             script: None,
             hidden: false,
+            step_of: None,
             nested: None,
         }
     }
@@ -142,6 +146,14 @@ impl ToolSpec {
     /// The path with dots, such as `shop.getOrder`.
     pub fn name(&self) -> String {
         self.path.join(".")
+    }
+
+    /// The name that its calls have in policies, settings and traces.
+    pub fn call_name(&self) -> String {
+        match (&self.step_of, self.path.split_last()) {
+            (Some(tool), Some((_, namespaces))) => [namespaces, std::slice::from_ref(tool)].concat().join("."),
+            _ => self.name(),
+        }
     }
 
     /// Without what is inside it. A component's script holds its prompts and its context.

@@ -91,7 +91,7 @@ impl Attempt {
         let timeout = self.tool.spec().marks.timeout.unwrap_or(self.timeout);
         let call = tokio::time::timeout(timeout, self.tool.call(&self.args, self.context.clone()));
         let late =
-            |_| ToolError::in_doubt(format_args!("{} gave no answer within {timeout:?}", self.tool.spec().name()));
+            |_| ToolError::in_doubt(format_args!("{} gave no answer within {timeout:?}", self.tool.spec().call_name()));
         let outcome = call.await.map_err(late)??;
         self.feed.as_ref().map_or(Ok(()), |feed| feed.check()).map(|()| outcome)
     }

@@ -53,7 +53,7 @@ impl Engine {
         for (at, entry) in &journal {
             // An approver is shown the name, and the index is what is called.
             if let Entry::Call { id, call, .. } = entry
-                && tools.get(call.tool).is_none_or(|spec| spec.name() != *call.name)
+                && tools.get(call.tool).is_none_or(|spec| spec.call_name() != *call.name)
             {
                 return Err(refuse(format!("call {id} is of {}, which it does not declare", call.name)));
             }

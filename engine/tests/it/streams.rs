@@ -218,7 +218,7 @@ async fn a_pause_in_the_loop_keeps_the_reply_for_resumes_forks_and_exports() {
     let steps = rig.engine.trace("s").await.unwrap().steps;
     assert_eq!(
         steps.iter().map(|step| step.tool.as_deref().unwrap()).collect::<Vec<_>>(),
-        ["llm.streamStep", "shop.refund"]
+        ["llm.streamText", "shop.refund"]
     );
     for (step, requests) in [(steps[1].id, 2), (steps[0].id, 3)] {
         let fork = rig.engine.fork("s", Fork { step, ..Fork::default() }).await.unwrap();
@@ -267,7 +267,7 @@ async fn a_kill_is_an_error_after_the_chunks_that_were_read() {
     let lost = "ToolError: the stream broke off, and although its call was settled, the rest of its chunks is lost";
     for (code, expected, requests) in [
         (reading("watch('a|b|@1|c')", put), cut("watch"), 0),
-        (reading("llm.streamText({ prompt: 'a|b|@1|c' }).textStream", put), cut("llm.streamStep"), 0),
+        (reading("llm.streamText({ prompt: 'a|b|@1|c' }).textStream", put), cut("llm.streamText"), 0),
         (reading("deploy('a|b|@1|c')", put), json!(["a", "b", lost]), 1),
         // The script has had nothing of this one, so it starts again.
         (

@@ -38,6 +38,11 @@ fn scripted(name: &str, description: &str, script: &str, step: &Tool) -> Tool {
     Tool::declared(ToolSpec { path, description: description.into(), script, chunk: None, ..step.spec().clone() })
 }
 
+/// Hides the tool that makes the requests of the script `tool`.
+fn step_of(tool: &str, step: Tool) -> Tool {
+    step.hidden().with(|spec| spec.step_of = Some(tool.into()))
+}
+
 /// Declares that a tool's result also has these streams, each given with the schema of its items.
 fn with_streams<const N: usize>(tool: Tool, title: &str, streams: [(&str, Value); N]) -> Tool {
     tool.with(|spec| {

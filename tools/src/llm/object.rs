@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::elements::Elements;
 use super::partial::{Cut, Partial};
 use super::prompt::{Prompt, Settings};
-use super::{Finish, TokenUsage, answer, ask, marked, part_schema, scripted, with_streams};
+use super::{Finish, TokenUsage, answer, ask, marked, part_schema, scripted, step_of, with_streams};
 use crate::schema::{move_definitions, move_root};
 use crate::{CallContext, Invalid, Progress, Schema, Tool, ToolError, json, tool_fn};
 
@@ -87,7 +87,7 @@ pub(super) fn tools(models: Models) -> [Tool; 3] {
         ("fullStream", part_schema(&["text-delta", "object", "finish"])),
     ];
     let whole = marked(tool_fn("generateObject", "Has a language model give JSON that fits a schema.", generate));
-    [whole, with_streams(stream, "StreamedObject", streams), step.streaming::<Value>().hidden()]
+    [whole, with_streams(stream, "StreamedObject", streams), step_of("streamObject", step.streaming::<Value>())]
 }
 
 async fn generate(models: Models, context: CallContext, options: Options) -> Result<GeneratedObject, ToolError> {

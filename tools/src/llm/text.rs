@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::prompt::{Content, Message, Part, Prompt, Role, Settings};
-use super::{Finish, TokenUsage, ask, marked, part_schema, scripted, stream_text, with_streams};
+use super::{Finish, TokenUsage, ask, marked, part_schema, scripted, step_of, stream_text, with_streams};
 use crate::{CallContext, Schema, Tool, ToolError, ToolSpec, json, tool_fn};
 
 /// The longest name of a function that every provider takes.
@@ -127,7 +127,7 @@ pub(super) fn tools(models: Models) -> [Tool; 5] {
         with_streams(stream, "StreamedText", [("textStream", json!({ "type": "string" })), ("fullStream", parts)]);
     let converse = scripted("converse", "The loop over steps.", include_str!("converse.js"), &step);
     let converse = converse.with(|spec| (spec.input, spec.output) = (json!({}).into(), None));
-    [generate, step.hidden(), stream, streamed.hidden(), converse.hidden()]
+    [generate, step_of("generateText", step), stream, step_of("streamText", streamed), converse.hidden()]
 }
 
 async fn step(models: Models, context: CallContext, options: Options) -> Result<GeneratedText, ToolError> {

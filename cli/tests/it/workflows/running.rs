@@ -75,7 +75,7 @@ fn places_are_in_the_users_files_even_when_those_are_gone() {
     ["main.yaml", "child.yaml"].into_iter().for_each(|name| std::fs::remove_file(sandbox.path(name)).unwrap());
     assert_eq!(place(&sandbox.json("answer r --text me", 1)["error"]), json!(["child.yaml", 6]));
     let trace = sandbox.json("trace r", 0);
-    let asked = trace["steps"].as_array().unwrap().iter().find(|step| step["tool"] == "llm.generateStep");
+    let asked = trace["steps"].as_array().unwrap().iter().find(|step| step["tool"] == "llm.generateText");
     assert_eq!(place(asked.unwrap()), json!(["child.yaml", 6]));
     assert!(sandbox.text("replay r").stdout.contains("0 differences"));
 }
