@@ -31,6 +31,7 @@ fn no_limit_can_be_caught() {
         ("let s = 'x'; for (;;) s += s;", "memory"),
         ("const all = []; for (;;) all.push({});", "memory"),
         ("Array(2e9).fill(0);", "memory"),
+        ("Array.from({ length: 4e9 }, () => { for (;;); });", "memory"),
         ("let v = ['x'.repeat(1000)]; for (let i = 0; i < 40; i++) v = [v, v]; JSON.stringify(v);", "limit of"),
         ("let v = []; for (let i = 0; i < 6000; i++) v = [v]; JSON.stringify(v);", "nested deeper"),
         ("for (;;) console.log();", "logged"),

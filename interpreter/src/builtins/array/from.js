@@ -26,6 +26,7 @@ function arrayFrom(source, map, thisArg) {
   const list = $toObject(source);
   const length = $lengthOf(list);
   const array = constructArray(this, length);
+  $needRoom(length);
   for (let index = 0; index < length; index++) {
     const item = map === undefined ? list[index] : $call(map, thisArg, list[index], index);
     if (plain) array[index] = item;

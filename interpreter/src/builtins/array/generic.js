@@ -41,6 +41,7 @@ function arrayFill(value, start, end) {
   const length = $lengthOf(list);
   const from = $toPosition(start, length, 0);
   const to = $toPosition(end, length, length);
+  $needRoom(to - from);
   for (let index = from; index < to; index++) list[index] = value;
   return list;
 }

@@ -20,6 +20,7 @@ pub(super) fn install(realm: &mut Builder) {
         .intrinsic("$isArray", |vm, args| is_array(vm, args.get(0)))
         .intrinsic("$arrayClass", |vm, args| Ok(subclass(vm, args.get(0))?.unwrap_or(ARRAY)))
         .intrinsic("$isToolPromise", |vm, args| Ok(vm.heap.is_tool_promise(args.get(0)).into()))
+        .intrinsic("$needRoom", need_room)
         .intrinsic("$setJoining", join::set_joining);
     realm
         .constructor("Array", 1, construct, proto::ARRAY)
@@ -100,6 +101,12 @@ fn of(vm: &mut Vm, args: &Args) -> Result {
 fn iterate(vm: &mut Vm, args: &Args, walk: Walk) -> Result {
     let object = vm.to_object(args.this)?;
     Ok(vm.heap.new_iterator(Class::ArrayIterator, object.value(), walk))
+}
+
+/// Fails the run at once if this many elements could never fit.
+fn need_room(vm: &mut Vm, args: &Args) -> Result {
+    let bytes = vm.to_integer(args.get(0))? * size_of::<Value>() as f64;
+    if bytes > vm.work.setup.limits.memory_bytes as f64 { Err(vm.out_of_memory()) } else { Ok(Value::UNDEFINED) }
 }
 
 /// `$toPosition(value, length, default)`
