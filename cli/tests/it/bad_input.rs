@@ -29,7 +29,6 @@ fn refusals_name_their_cause() {
         ("run ok.js --db ok.js", "ok.js"),
         ("run ok.js --db mysql://me:hunter22@127.0.0.1/runs", "SQLite file"),
         ("run ok.js --db postgres://me:hunter22@127.0.0.1:port/runs", "invalid port number"),
-        ("migrate planscript.db", "give its URL"),
         ("ask Hello", "--model"),
         ("ask Hello --model anthropic:any", "ANTHROPIC_API_KEY"),
         ("ask Hello --model openai:any", "out of replies"),
@@ -44,6 +43,7 @@ fn refusals_name_their_cause() {
             "{words}: {run}"
         );
     }
+    assert!(sandbox.json("migrate planscript.db", 1)["error"]["message"].as_str().unwrap().contains("give its URL"));
     assert_eq!(sandbox.json("runs", 0)["runs"], json!([]));
     assert_eq!(sandbox.text("approve").code, Some(2));
 }
