@@ -46,7 +46,7 @@ function project() {
 
 /** Starts `planscript serve`, and gives its address and a way to call its API. */
 async function serve(t, cwd, args = [], env = {}) {
-  const server = spawn(binary, ["serve", "--port", "0", ...args], { cwd, env: { ...process.env, ...env } });
+  const server = spawn(binary, ["serve", "--port", "0", ...args], { cwd, env: { ...process.env, HOME: cwd, ...env } });
   t.after(() => server.kill() && once(server, "exit"));
   const link = await new Promise((found, failed) => {
     let said = "";

@@ -15,8 +15,6 @@ use crate::terminal::Screen;
 use crate::terminal::text::shell_word;
 
 const DEFAULT_DATABASE: &str = "planscript.db";
-/// Hidden, like `.env`, so that no workflow reads it.
-pub const TOKEN_FILE: &str = ".planscript-tokens";
 
 /// How a command uses the database.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,7 +103,7 @@ impl Context {
     pub fn without_own_files(&self, fence: Fence) -> Fence {
         let database = if let Location::File(path) = self.database() { Some(path) } else { None };
         // A hidden file may be a link to one that is not.
-        let usual = [Config::FILE, TOKEN_FILE, ".env"].into_iter().fold(fence, Fence::without);
+        let usual = [Config::FILE, ".env"].into_iter().fold(fence, Fence::without);
         [&database, &self.global.config, &self.global.mcp_config].into_iter().flatten().fold(usual, Fence::without)
     }
 

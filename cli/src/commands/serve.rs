@@ -12,11 +12,13 @@ use planscript_server::{Scope, Server, Token, Uri, Webhook};
 use serde_json::json;
 use tokio::net::TcpListener;
 
-use crate::context::{Context, Database, TOKEN_FILE};
+use crate::context::{Context, Database};
 use crate::terminal::report;
 use crate::{Exit, files};
 
 const TOKEN_VARIABLE: &str = "PLANSCRIPT_TOKENS";
+/// Under the home folder, since tool servers are often given the served one.
+const TOKEN_FILE: &str = ".config/planscript/tokens";
 const SECRET_VARIABLE: &str = "PLANSCRIPT_WEBHOOK_SECRET";
 
 #[derive(Args)]
@@ -30,7 +32,7 @@ pub struct Serve {
     /// Where a proxy serves it, such as https://runs.example.com
     #[arg(long, value_name = "URL", value_parser = public_url)]
     public_url: Vec<Uri>,
-    /// Lines of NAME SCOPES SECRET [default: those in PLANSCRIPT_TOKENS, or else .planscript-tokens, which is made]
+    /// Lines of NAME SCOPES SECRET [default: PLANSCRIPT_TOKENS, or else ~/.config/planscript/tokens, which is made]
     #[arg(long, value_name = "FILE")]
     tokens: Option<PathBuf>,
     /// Let requests run workflows that declare MCP servers, which starts those programs
@@ -81,17 +83,18 @@ fn webhook(args: &Serve) -> Result<Option<Webhook>> {
     Ok(Some(webhook.with_context(|| format!("check --webhook and {SECRET_VARIABLE}"))?))
 }
 
-/// The tokens, and whether they are those of this folder's own file.
+/// The tokens, and whether they are those of the user's own file.
 fn tokens(args: &Serve) -> Result<(Vec<Token>, bool)> {
-    let own = Path::new(TOKEN_FILE);
     let (source, text, are_own) = match (&args.tokens, std::env::var(TOKEN_VARIABLE)) {
         (Some(path), _) => (path.display().to_string(), files::text(path)?, false),
         (None, Ok(text)) => (TOKEN_VARIABLE.into(), text, false),
         (None, Err(_)) => {
+            let advice = || format!("cannot write ~/{TOKEN_FILE}; give --tokens or {TOKEN_VARIABLE}");
+            let own = std::env::home_dir().with_context(advice)?.join(TOKEN_FILE);
             if !own.exists() {
-                make_tokens(own).with_context(|| format!("cannot write {TOKEN_FILE}"))?;
+                make_tokens(&own).with_context(advice)?;
             }
-            (TOKEN_FILE.into(), files::text(own)?, true)
+            (own.display().to_string(), files::text(&own)?, true)
         }
     };
     Ok((Token::parse_list(&text).context(source)?, are_own))
@@ -110,7 +113,9 @@ fn check_unreadable(tokens: &Path, config: &Config) -> Result<()> {
 
 /// The file appears whole, and only its owner can read it.
 fn make_tokens(path: &Path) -> std::io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(".")?;
+    let folder = path.with_file_name("");
+    std::fs::create_dir_all(&folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
     let (scopes, [owner, agent]) = (Scope::ALL.map(Scope::as_str).join(", "), [(); 2].map(|()| Token::random_secret()));
     write!(
         file,

@@ -24,7 +24,7 @@ pub fn init(context: &Context, args: &Init) -> Result<Exit> {
         ("flows/hello-world.test.yaml", &scenarios),
         (Config::FILE, include_str!("templates/planscript.toml")),
         (".env", "# OPENAI_API_KEY=\n# ANTHROPIC_API_KEY=\n# GOOGLE_API_KEY=\n"),
-        (".gitignore", ".env\noutputs/\nplanscript.db*\n.planscript-tokens\n"),
+        (".gitignore", ".env\noutputs/\nplanscript.db*\n"),
     ];
     let (mut created, mut kept, mut text) = (Vec::new(), Vec::new(), Text::default());
     for (name, contents) in files {

@@ -59,10 +59,10 @@ impl Sandbox {
         std::fs::write(self.path(name), text).unwrap();
     }
 
-    /// The command for these words, which are split at spaces. It inherits no variables.
+    /// The command for these words, which are split at spaces. It inherits no variables, and is at home here.
     pub fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_planscript"));
-        command.args(words.split(' ')).current_dir(self.folder.path()).env_clear();
+        command.args(words.split(' ')).current_dir(self.folder.path()).env_clear().env("HOME", self.folder.path());
         command.env("OPENAI_BASE_URL", format!("{}/v1", self.address)).env("OPENAI_API_KEY", "made-up");
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, wait_until};
 
+const TOKENS: &str = ".config/planscript/tokens";
+
 struct Serving {
     process: Child,
     address: String,
@@ -48,7 +50,7 @@ fn it_stops_cleanly_and_its_link_outlasts_it() {
     let sandbox = Sandbox::new();
     let mut first = Serving::start(sandbox.command("serve --port 0"));
     assert!(first.address.starts_with("127.0.0.1:"));
-    assert_eq!(sandbox.path(".planscript-tokens").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(sandbox.path(TOKENS).metadata().unwrap().permissions().mode() & 0o777, 0o600);
     let code = "await bank.slowPay({ amount: 1 }); return await bank.double({ amount: 2 })";
     let run = first.send(first.token(), "POST /api/runs?wait=60", &json!({ "id": "r", "code": code }));
     assert_eq!(run, sandbox.json("show r", 0));
@@ -66,12 +68,22 @@ fn it_stops_cleanly_and_its_link_outlasts_it() {
 }
 
 #[test]
+fn its_tokens_are_kept_out_of_the_served_folder() {
+    let (sandbox, home) = (Sandbox::new(), tempfile::tempdir().unwrap());
+    let mut command = sandbox.command("serve --port 0");
+    command.env("HOME", home.path());
+    let serving = Serving::start(command);
+    assert!(std::fs::read_to_string(home.path().join(TOKENS)).unwrap().contains(serving.token()));
+    assert!(!sandbox.path(TOKENS).exists());
+}
+
+#[test]
 fn supplied_tokens_are_neither_printed_nor_saved() {
     let (sandbox, secret) = (Sandbox::new(), "0123456789abcdefghijk");
     let mut command = sandbox.command("serve --port 0");
     command.env("PLANSCRIPT_TOKENS", format!("maria approve {secret}"));
     let serving = Serving::start(command);
-    assert!(!serving.link.contains(secret) && !sandbox.path(".planscript-tokens").exists());
+    assert!(!serving.link.contains(secret) && !sandbox.path(TOKENS).exists());
     assert_eq!(serving.send(secret, "GET /api/me", &json!({}))["scopes"], json!(["read", "approve"]));
 
     let taken = sandbox.text(&format!("serve --port {}", serving.address.split_once(':').unwrap().1));
@@ -90,7 +102,7 @@ fn its_own_files_are_not_served() {
         serving.send(serving.token(), "POST /api/runs?wait=60", &body)
     };
     assert!(read("notes")["output"].to_string().contains("plain"), "{}", read("notes"));
-    for name in ["planscript.toml", ".planscript-tokens", "planscript.db", "planscript.db-wal"] {
+    for name in ["planscript.toml", TOKENS, "planscript.db", "planscript.db-wal"] {
         assert!(read(name)["error"]["message"].as_str().unwrap().contains("that this run may read"), "{name}");
     }
 }
