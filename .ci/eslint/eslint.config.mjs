@@ -15,7 +15,7 @@ const readonly = (names) => Object.fromEntries(names.map((name) => [name, "reado
 const functionsIn = (folder) => found(sources(folder, ".js"), /^(?:async )?function\*? ?([\w$]+)/gm);
 const generated = found(sources("workflows/src", ".rs"), /(\$\$\w+)/g);
 const intrinsics = found(sources("interpreter/src", ".rs"), /"(\$\w+)"/g);
-const tools = readonly(["addToDate", "events", "files", "llm", "retrieval", "user", "workflow"]);
+const tools = readonly(["__streams", "addToDate", "events", "files", "llm", "retrieval", "user", "workflow"]);
 const web = readonly(["console", "structuredClone", "URL", "URLSearchParams", "performance", "queueMicrotask", "setTimeout"]);
 const topLevelIsUsed = { "no-unused-vars": ["error", { vars: "local" }] };
 const sharingOneScope = (folder, others) => ({
@@ -30,6 +30,7 @@ export default [
   js.configs.recommended,
   { files: ["**/*.mjs", "**/*.cjs"], languageOptions: { globals: globals.node } },
   { files: ["server/page/**/*.js", "server/tests/browser/*.mjs"], languageOptions: { globals: globals.browser } },
+  sharingOneScope("engine/src", tools),
   sharingOneScope("interpreter/src", readonly(intrinsics)),
   sharingOneScope("src", {}),
   sharingOneScope("tools/src", tools),
