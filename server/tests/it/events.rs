@@ -7,6 +7,7 @@ use planscript::{CallContext, Decision, Options, ToolError, tool_fn};
 use reqwest::{Method, Response};
 use serde_json::{Value, json};
 
+use crate::postgres::Database;
 use crate::support::{LEAD, Site, World};
 
 struct Events(Response, Vec<u8>);
@@ -150,4 +151,38 @@ async fn a_late_reader_gets_the_text_so_far() {
     world.gate.add_permits(1);
     assert_eq!(text(&mut early).await, piece("two ", false));
     assert_eq!(text(&mut Events::open(&site, "/api/runs/r/events", None).await).await, piece("one two ", true));
+}
+
+#[tokio::test]
+async fn servers_on_postgres_hear_each_other() {
+    let Some(database) = Database::new().await else { return };
+    let mut world = World::new();
+    world.database = database.url.clone().into();
+    let gate = world.gate.clone();
+    let talk = move |context: CallContext| {
+        let gate = Arc::clone(&gate);
+        async move {
+            while gate.available_permits() == 0 {
+                context.emit(Progress::Text("word ".into()));
+                tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+            }
+            Ok::<_, ToolError>(())
+        }
+    };
+    let talk = tool_fn("talk", "Talks", talk).read_only();
+    let first = world.serve(world.runtime().await.tool(talk.clone()), |it| it).await;
+    let second = world.serve(world.runtime().await.tool(talk), |it| it).await;
+
+    first.post("/api/runs", json!({ "id": "r", "code": "await talk(); return await bank.pay(7)" })).await;
+    let mut far = Events::open(&second, "/api/runs/r/events", None).await;
+    let heard = far.up_to("type", "text").await.pop().unwrap().1;
+    assert!(heard["text"].as_str().unwrap().starts_with("word "), "{heard}");
+    world.gate.add_permits(1);
+    far.up_to("status", "waiting").await;
+
+    let mut near = Events::open(&first, "/api/runs/r/events", None).await;
+    second.post("/api/runs/r/approve", json!({ "call": 2 })).await;
+    assert_eq!(near.up_to("status", "completed").await.pop().unwrap().1["output"], 7);
+    assert_eq!(world.paid(), [7]);
+    tokio::join!(first.stop(), second.stop());
 }

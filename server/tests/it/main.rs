@@ -1,4 +1,4 @@
-//! The server over real HTTP on loopback, on real SQLite.
+//! The server over real HTTP on loopback, on real databases.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod decisions;
@@ -7,6 +7,8 @@ mod guards;
 mod mcp;
 mod metrics;
 mod page;
+#[path = "../../../storage/tests/it/server.rs"]
+mod postgres;
 mod runs;
 mod support;
 mod webhook;

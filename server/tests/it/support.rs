@@ -22,6 +22,8 @@ pub const AGENT: &str = "agent-0123456789abcdefghij";
 #[derive(Clone)]
 pub struct World {
     folder: Arc<tempfile::TempDir>,
+    /// A path or a URL.
+    pub database: PathBuf,
     pub model: ScriptedModel,
     paid: Arc<Mutex<Vec<i64>>>,
     /// `bank.slow` answers once it gets a permit.
@@ -42,7 +44,8 @@ impl World {
     pub fn new() -> Self {
         let (folder, gate) = (Arc::new(tempfile::tempdir().unwrap()), Arc::new(Semaphore::new(0)));
         std::fs::create_dir_all(folder.path().join("served/flows")).unwrap();
-        Self { folder, model: ScriptedModel::default(), paid: Arc::default(), gate }
+        let database = folder.path().join("served/runs.db");
+        Self { folder, database, model: ScriptedModel::default(), paid: Arc::default(), gate }
     }
 
     /// From the served folder.
@@ -76,7 +79,7 @@ impl World {
             .tool(tool_fn("double", "Doubles an amount", double).params(["amount"]).read_only())
             .tool(tool_fn("slow", "Takes its time", slow).params(["amount"]).read_only())
             .tool(tool_fn("pay", "Pays an amount", pay).params(["amount"]).needs_approval());
-        Runtime::open(self.path("runs.db")).await.unwrap().built_in_tools(self.model.clone()).tools("bank", bank)
+        Runtime::open(&self.database).await.unwrap().built_in_tools(self.model.clone()).tools("bank", bank)
     }
 
     pub async fn serve(&self, runtime: Runtime, adjust: impl FnOnce(Server) -> Server) -> Site {
